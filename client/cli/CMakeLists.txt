@@ -1,15 +1,16 @@
 # Apart from the rest, for reports.
-add_library(cli_text STATIC lines.c text.c)
+add_library(cli_text STATIC submit/lines.c text.c)
 target_link_libraries(cli_text PUBLIC halter_internal)
 
-halter_sources(sources . lines.c main.c text.c)
-halter_sources(remote remote)
-halter_sources(group group)
-add_library(cli STATIC ${sources} ${group} ${remote})
+add_library(cli STATIC)
+foreach(folder . debug doctor farm grammar group jobs remote run show submit)
+    halter_sources(sources ${folder} main.c submit/lines.c text.c)
+    target_sources(cli PRIVATE ${sources})
+endforeach()
 target_link_libraries(cli PUBLIC cli_text debugger pending sources halter_internal allotment PkgConfig::jansson)
 # It is embedded with .incbin, which the compiler's list of dependencies misses.
-set_source_files_properties(debug_gdb.c PROPERTIES
-    OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/debug_start.gdb)
+set_source_files_properties(debug/gdb.c PROPERTIES
+    OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/debug/start.gdb)
 
 # See editor/editor.h. It is installed as a program, since it is found as those are.
 pkg_check_modules(edit IMPORTED_TARGET libedit)

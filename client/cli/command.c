@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/farms.h"
+#include "client/cli/farm/farms.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"

@@ -1,7 +1,7 @@
-/* The halter command. grammar.c lists what it can do. */
-#include "client/cli/delegate.h"
-#include "client/cli/help.h"
-#include "client/cli/invocation.h"
+/* The halter command. grammar/grammar.c lists what it can do. */
+#include "client/cli/farm/delegate.h"
+#include "client/cli/grammar/help.h"
+#include "client/cli/grammar/invocation.h"
 
 static int dispatch(struct invocation *invocation, const char *const *words) {
     if (invocation->version) {

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "client/cli/grammar.h"
+#include "client/cli/grammar/grammar.h"
 #include "client/cli/text.h"
 #include "client/manual/pages.h"
 #include "client/manual/roff.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "client/analysis/export/destination.h"
-#include "client/cli/delegate.h"
-#include "client/cli/grammar.h"
-#include "client/cli/invocation.h"
+#include "client/cli/farm/delegate.h"
+#include "client/cli/grammar/grammar.h"
+#include "client/cli/grammar/invocation.h"
 #include "common/macros.h"
 #include "common/memory.h"
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/diagnosis.h"
-#include "client/cli/excerpt.h"
-#include "client/cli/frames.h"
-#include "client/cli/json.h"
+#include "client/cli/jobs/stacks.h"
 #include "client/cli/listing.h"
-#include "client/cli/outcome.h"
-#include "client/cli/stacks.h"
+#include "client/cli/show/diagnosis.h"
+#include "client/cli/show/excerpt.h"
+#include "client/cli/show/frames.h"
+#include "client/cli/show/json.h"
+#include "client/cli/show/outcome.h"
 #include "client/lib/stream.h"
 #include "client/web/dashboard.h"
 #include "client/web/server.h"

@@ -1,7 +1,7 @@
 /* halter web. It is given the command's own words. */
 #include <stdlib.h>
 
-#include "client/cli/invocation.h"
+#include "client/cli/grammar/invocation.h"
 #include "client/web/endpoints.h"
 #include "client/web/runs.h"
 #include "client/web/server.h"

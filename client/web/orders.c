@@ -1,5 +1,5 @@
 /* Acting on tasks and agents. */
-#include "client/cli/invocation.h"
+#include "client/cli/grammar/invocation.h"
 #include "client/web/dashboard.h"
 #include "client/web/once.h"
 

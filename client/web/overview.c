@@ -1,8 +1,8 @@
 /* The farm, its agents and its jobs. A folder with no farm in it yet has none of either. */
 #include <stdlib.h>
 
-#include "client/cli/json.h"
 #include "client/cli/listing.h"
+#include "client/cli/show/json.h"
 #include "client/lib/listing.h"
 #include "client/lib/remote.h"
 #include "client/web/dashboard.h"

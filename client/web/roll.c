@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/cli/invocation.h"
-#include "client/cli/json.h"
+#include "client/cli/grammar/invocation.h"
+#include "client/cli/show/json.h"
 #include "client/web/dashboard.h"
 #include "common/macros.h"
 #include "common/memory.h"

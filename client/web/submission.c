@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/invocation.h"
+#include "client/cli/grammar/invocation.h"
 #include "client/cli/listing.h"
-#include "client/cli/placement.h"
-#include "client/cli/workload.h"
+#include "client/cli/submit/placement.h"
+#include "client/cli/submit/workload.h"
 #include "client/web/dashboard.h"
 #include "client/web/once.h"
 #include "client/web/server.h"

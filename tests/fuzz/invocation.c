@@ -2,7 +2,7 @@
  * Links: cli */
 #include "fuzz.h"
 
-#include "client/cli/invocation.h"
+#include "client/cli/grammar/invocation.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *text = fuzz_text(bytes, size);

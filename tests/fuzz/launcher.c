@@ -2,7 +2,7 @@
  * Links: cli */
 #include "fuzz.h"
 
-#include "client/cli/launcher.h"
+#include "client/cli/submit/launcher.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct buffer name = {0};

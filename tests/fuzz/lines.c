@@ -2,7 +2,7 @@
  * Links: cli */
 #include "fuzz.h"
 
-#include "client/cli/lines.h"
+#include "client/cli/submit/lines.h"
 
 static bool collect(void *items, const char *line, UNUSED struct error *error) {
     assert(*line);

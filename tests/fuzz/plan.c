@@ -2,7 +2,7 @@
  * Links: cli */
 #include "fuzz.h"
 
-#include "client/cli/plan.h"
+#include "client/cli/submit/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static halter_client *client;

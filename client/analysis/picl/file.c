@@ -6,7 +6,7 @@
 
 #include "client/analysis/builder.h"
 #include "client/analysis/section.h"
-#include "client/cli/lines.h"
+#include "client/cli/submit/lines.h"
 #include "common/memory.h"
 #include "proto/model/limits.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "client/cli/group/group.h"
-#include "client/cli/printer.h"
+#include "client/cli/run/printer.h"
 #include "client/lib/stream.h"
 #include "common/memory.h"
 

@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-#include "client/cli/debug.h"
+#include "client/cli/debug/debug.h"
 #include "client/cli/editor/editor.h"
 #include "client/debugger/muster.h"
 #include "common/list.h"

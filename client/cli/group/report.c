@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/cli/diagnosis.h"
-#include "client/cli/entry.h"
+#include "client/cli/group/entry.h"
 #include "client/cli/group/group.h"
-#include "client/cli/journal.h"
+#include "client/cli/group/journal.h"
 #include "client/cli/listing.h"
-#include "client/cli/tree.h"
+#include "client/cli/show/diagnosis.h"
+#include "client/cli/show/tree.h"
 #include "common/clock.h"
 #include "common/memory.h"
 

@@ -6,7 +6,7 @@
 
 #include "client/cli/group/group.h"
 #include "client/cli/interrupt.h"
-#include "client/cli/monitor.h"
+#include "client/cli/run/monitor.h"
 #include "client/debugger/ids.h"
 #include "common/clock.h"
 #include "common/memory.h"

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/diagnosis.h"
 #include "client/cli/group/group.h"
-#include "client/cli/tree.h"
+#include "client/cli/show/diagnosis.h"
+#include "client/cli/show/tree.h"
 #include "client/debugger/ids.h"
 #include "client/debugger/wording.h"
 #include "client/pending/pending.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/entry.h"
+#include "client/cli/group/entry.h"
 #include "client/cli/listing.h"
 #include "client/debugger/ids.h"
 #include "client/web/debugger/sitting.h"

@@ -2,7 +2,7 @@
 
 #include <poll.h>
 
-#include "client/cli/entry.h"
+#include "client/cli/group/entry.h"
 #include "client/cli/listing.h"
 #include "common/clock.h"
 #include "common/memory.h"

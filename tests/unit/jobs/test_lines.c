@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "client/cli/lines.h"
+#include "client/cli/submit/lines.h"
 #include "common/macros.h"
 
 struct text {

@@ -1,4 +1,4 @@
-// What client/web/debugger/ publishes, and what client/cli/entry.c makes of the engine's events.
+// What client/web/debugger/ publishes, and what client/cli/group/entry.c makes of the engine's events.
 // A set of tasks is text, such as "0-3,8".
 
 /**

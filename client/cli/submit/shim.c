@@ -1,0 +1,211 @@
+/* halter shim: takes this rank's seat in its launch's job, and becomes the agent for that seat. */
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "client/cli/command.h"
+#include "client/cli/submit/launcher.h"
+#include "client/lib/client.h"
+#include "client/lib/draft.h"
+#include "client/lib/job.h"
+#include "client/lib/launch.h"
+#include "common/file.h"
+#include "common/memory.h"
+#include "proto/model/spec.h"
+#include "proto/net/folder.h"
+
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct shim {
+    const struct invocation *invocation;
+    struct launch launch;
+    uint64_t job;
+    char folder[PATH_MAX]; /* the farm's, or empty */
+    char access[PATH_MAX]; /* the agent's, if there is no folder */
+    halter_error error;
+};
+
+static bool fail_with(struct shim *shim, const struct error *cause) {
+    boundary_code(&shim->error, cause);
+    return false;
+}
+
+static bool find_agent_access(struct shim *shim, const struct place *place) {
+    struct error error;
+    struct access access;
+    memcpy(shim->folder, place->folder, sizeof shim->folder);
+    if (place->folder[0])
+        return true;
+    if (folder_access_path(shim->access, dirname(strdupa(place->access_path)), ROLE_AGENT,
+                           &error) &&
+        access_read(&access, ROLE_AGENT, shim->access, &error))
+        return true;
+    fail(&error, ERROR_INVALID, "a shim needs the farm's agent.access beside %s: %s",
+         place->access_path, error.message);
+    return fail_with(shim, &error);
+}
+
+/* A mistake in the options has been reported if this fails with no error. */
+static bool submit(struct shim *shim, halter_client *client) {
+    halter_job *job = halter_job_new(client);
+    MUST(job);
+    Wire__Seating seating = WIRE__SEATING__INIT;
+    seating.launch = (ProtobufCBinaryData){shim->launch.name.size, shim->launch.name.data};
+    seating.rank = shim->launch.rank;
+    job->draft->seating = &seating;
+    job->draft->spec.has_foreign = job->draft->spec.foreign = true;
+    bool seated = command_apply_options(shim->invocation, client, job);
+    if (seated) {
+        /* A launcher gives its ranks a terminal so that their lines show at once. */
+        if (isatty(STDOUT_FILENO))
+            halter_job_set_line_buffered(job, true);
+        halter_job_set_mpi(job, shim->launch.size);
+        halter_task_free(halter_job_add_command(job, shim->invocation->program));
+        seated = halter_job_submit(job, &shim->error) == HALTER_OK;
+    }
+    shim->job = halter_job_id(job);
+    halter_job_free(job);
+    return seated;
+}
+
+static void on_notice(UNUSED void *data, const char *message) {
+    console_say("%s", message);
+}
+
+/* A farm that this starts must not be confined to the rank's cores. */
+static bool take_seat(struct shim *shim) {
+    cpu_set_t own;
+    cpu_set_t all;
+    memset(&all, 0xff, sizeof all);
+    bool is_freed =
+        sched_getaffinity(0, sizeof own, &own) == 0 && sched_setaffinity(0, sizeof all, &all) == 0;
+    halter_connect_options options = {
+        .dir = shim->invocation->dir,
+        .access = shim->invocation->access,
+        .address = shim->invocation->address,
+        .no_agents = true,
+        .notice = on_notice,
+    };
+    halter_client *client = halter_connect_with(&options, &shim->error);
+    bool seated = client && find_agent_access(shim, &client->place) && submit(shim, client);
+    halter_disconnect(client);
+    if (is_freed)
+        sched_setaffinity(0, sizeof own, &own);
+    return seated;
+}
+
+/* Each rank has its own command, directory and environment, whichever of them made the job. */
+static bool apply_own_options(const struct job_options *options) {
+    if (options->cwd) {
+        char directory[PATH_MAX];
+        if (chdir(options->cwd) < 0 || !getcwd(directory, sizeof directory))
+            return console_fail("--cwd: cannot enter %s: %s", options->cwd, strerror(errno));
+        setenv("PWD", directory, true);
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&options->env, struct occurrence); i++)
+        putenv((char *)BUFFER_ITEMS(&options->env, struct occurrence)[i].value);
+    return true;
+}
+
+static void say_how_to_attach(const struct shim *shim) {
+    const struct invocation *invocation = shim->invocation;
+    char *stacks = command_suggest(invocation, "stacks %" PRIu64, shim->job);
+    char *debug = command_suggest(invocation, "debug %" PRIu64 ".0", shim->job);
+    char *release = command_suggest(invocation, "release %" PRIu64, shim->job);
+    console_say("this launch is job %" PRIu64 "%s", shim->job,
+                invocation->job.debugger ? ", and starts halted" : "");
+    console_detail("to attach to a rank: %s", debug);
+    if (invocation->job.debugger)
+        console_detail("to let them run: %s", release);
+    else
+        console_detail("to see where they all are: %s", stacks);
+    free(stacks);
+    free(debug);
+    free(release);
+}
+
+static void add_word(struct buffer *words, const char *word) {
+    MUST(buffer_append(words, (const void *)&word, sizeof word));
+}
+
+static int become_agent(const struct shim *shim, const char *path) {
+    const struct invocation *invocation = shim->invocation;
+    struct utsname machine;
+    uname(&machine);
+    char *seat = must_format("--seat=%" PRIu64 ".%" PRIu32, shim->job, shim->launch.rank);
+    char *name = must_format(
+        "--name=%s-%s", spec_check_agent_name(machine.nodename, NULL) ? machine.nodename : "rank",
+        strchr(seat, '=') + 1);
+    char *hint = command_suggest(invocation, "%s", "");
+    const char *options[] = {"halter-agent",
+                             seat,
+                             name,
+                             "--hint",
+                             hint + strlen("halter "),
+                             shim->folder[0] ? "--dir" : "--access",
+                             shim->folder[0] ? shim->folder : shim->access};
+    struct buffer words = {0};
+    MUST(buffer_append(&words, (const void *)options, sizeof options));
+    if (invocation->address) {
+        add_word(&words, "--connect");
+        add_word(&words, invocation->address);
+    }
+    add_word(&words, "--");
+    for (const char *const *word = invocation->program; *word; word++)
+        add_word(&words, *word);
+    add_word(&words, NULL);
+    execv(path, BUFFER_ITEMS(&words, char *));
+    console_fail("cannot run %s: %s", path, strerror(errno));
+    buffer_free(&words);
+    free(seat);
+    free(name);
+    free(hint);
+    return STATUS_ERROR;
+}
+
+/* A run that has waited its turn in a queue is worth more than the means to debug it, unless that
+ * is what it is for. */
+static int run_alone(const struct shim *shim) {
+    const struct invocation *invocation = shim->invocation;
+    int code = shim->error.code;
+    if (invocation->job.debugger ||
+        (code != HALTER_UNREACHABLE && code != HALTER_BUSY && code != HALTER_STORAGE)) {
+        if (code != HALTER_OK)
+            command_report(&shim->error);
+        return STATUS_ERROR;
+    }
+    console_say("rank %" PRIu32 " runs without the farm: %s", shim->launch.rank,
+                shim->error.message);
+    if (!apply_own_options(&invocation->job))
+        return STATUS_ERROR;
+    execvp(invocation->program[0], (char **)invocation->program);
+    int cause = errno;
+    console_fail("cannot run %s: %s", invocation->program[0], strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+int command_shim(const struct invocation *invocation) {
+    struct shim shim = {.invocation = invocation};
+    struct error error;
+    char agent[PATH_MAX];
+    int status = STATUS_ERROR;
+    if (!launcher_identify(&shim.launch, &error) || !launch_locate(agent, "halter-agent", &error)) {
+        console_fail("%s", error.message);
+    } else if (!take_seat(&shim)) {
+        status = run_alone(&shim);
+    } else {
+        if (shim.launch.rank == 0)
+            say_how_to_attach(&shim);
+        if (apply_own_options(&invocation->job))
+            status = become_agent(&shim, agent);
+    }
+    buffer_free(&shim.launch.name);
+    return status;
+}
