@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "agent/brief.h"
-#include "agent/group.h"
-#include "agent/halt.h"
+#include "agent/diagnosis/survey.h"
+#include "agent/halting/group.h"
+#include "agent/halting/halt.h"
 #include "agent/mpi/mpi.h"
-#include "agent/seat.h"
-#include "agent/survey.h"
+#include "agent/shim/seat.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"

@@ -4,17 +4,17 @@
 
 #include <sys/utsname.h>
 
+#include "agent/calls/host.h"
 #include "agent/connection.h"
-#include "agent/cores.h"
+#include "agent/diagnosis/naming.h"
 #include "agent/files/cache.h"
 #include "agent/files/yard.h"
-#include "agent/host.h"
 #include "agent/keepers.h"
 #include "agent/ledger.h"
-#include "agent/naming.h"
+#include "agent/machine/cores.h"
+#include "agent/machine/tenure.h"
 #include "agent/options.h"
 #include "agent/scratch.h"
-#include "agent/tenure.h"
 #include "agent/tracing/tracing.h"
 #include "proto/model/limits.h"
 

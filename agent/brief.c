@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/environment.h"
 #include "agent/files/workspace.h"
-#include "agent/seat.h"
+#include "agent/shim/seat.h"
+#include "agent/start/environment.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "agent/group.h"
-#include "agent/halt.h"
-#include "agent/loan.h"
-#include "agent/survey.h"
+#include "agent/diagnosis/survey.h"
+#include "agent/halting/group.h"
+#include "agent/halting/halt.h"
+#include "agent/halting/loan.h"
 #include "agent/usage.h"
 
 static const struct service {

@@ -6,9 +6,9 @@
 
 #include "agent/brief.h"
 #include "agent/caller.h"
-#include "agent/curfew.h"
+#include "agent/machine/curfew.h"
 #include "agent/mpi/mpi.h"
-#include "agent/seat.h"
+#include "agent/shim/seat.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "agent/keeper/frame.h"
+#include "agent/shim/usher.h"
 #include "agent/task.h"
-#include "agent/usher.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
-#include "agent/usher.h"
+#include "agent/shim/usher.h"
 #include "common/daemon.h"
 #include "common/process.h"
 

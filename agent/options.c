@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/share.h"
+#include "agent/machine/share.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
-#include "agent/capacity.h"
 #include "agent/debug/service.h"
-#include "agent/tenure.h"
+#include "agent/machine/capacity.h"
+#include "agent/machine/tenure.h"
 #include "common/buffer.h"
 #include "wire.pb-c.h"
 
@@ -21,7 +21,7 @@ struct options {
     bool debug;
     bool local;     /* a coordinator started it, and reads why it failed from its stdout */
     bool on_demand; /* a submission did, so its environment is no better than the next one's */
-    /* For an agent that `halter shim` has become: see seat.h. */
+    /* For an agent that `halter shim` has become: see shim/seat.h. */
     struct usher *usher; /* NULL for any other */
     Wire__Seat seat;
     char **command;

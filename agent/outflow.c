@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "agent/files/shipment.h"
-#include "agent/keeper/spool.h"
+#include "agent/keeper/output/spool.h"
 #include "agent/task.h"
 #include "common/clock.h"
 #include "common/file.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "agent/brief.h"
-#include "agent/command.h"
+#include "agent/start/command.h"
 #include "agent/task.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"

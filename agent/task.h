@@ -4,11 +4,11 @@
 
 #include "agent/agent.h"
 #include "agent/debug/fault.h"
-#include "agent/finding.h"
-#include "agent/hold.h"
+#include "agent/diagnosis/finding.h"
+#include "agent/halting/hold.h"
+#include "agent/halting/runtime.h"
 #include "agent/outflow.h"
 #include "agent/rank.h"
-#include "agent/runtime.h"
 #include "proto/model/needs.h"
 #include "proto/model/state.h"
 

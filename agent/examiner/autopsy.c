@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "agent/examiner/heap.h"
-#include "agent/keeper/fault.h"
+#include "agent/keeper/watch/fault.h"
 #include "proto/model/diagnosis.h"
 
 /* How far below the stack pointer a function may reach as it makes room for itself. */

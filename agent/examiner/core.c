@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "agent/examiner/extent.h"
-#include "agent/keeper/fault.h"
 #include "agent/keeper/procfs.h"
+#include "agent/keeper/watch/fault.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/quantity.h"

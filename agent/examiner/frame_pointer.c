@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "agent/examiner/module.h"
-#include "agent/keeper/registers.h"
+#include "agent/keeper/watch/registers.h"
 
 /* Beyond the local variables, for what alloca has added. */
 #define SEARCH_SIZE MIB

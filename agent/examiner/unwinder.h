@@ -3,7 +3,7 @@
 
 #include "agent/examiner/space.h"
 #include "agent/examiner/trail.h"
-#include "agent/keeper/registers.h"
+#include "agent/keeper/watch/registers.h"
 
 /* Keep it in place while it is open. */
 struct unwinder {

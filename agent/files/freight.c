@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "agent/brief.h"
-#include "agent/command.h"
 #include "agent/files/harvest.h"
 #include "agent/files/workspace.h"
+#include "agent/start/command.h"
 #include "agent/task.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"

@@ -6,11 +6,11 @@
 #pragma once
 
 #include "agent/keeper/allowance.h"
-#include "agent/keeper/capture.h"
-#include "agent/keeper/custody.h"
+#include "agent/keeper/custody/custody.h"
 #include "agent/keeper/leftovers.h"
 #include "agent/keeper/memcheck.h"
 #include "agent/keeper/outcome.h"
+#include "agent/keeper/output/capture.h"
 #include "agent/keeper/sampler/sampler.h"
 
 /* In order. Any may be skipped. */
@@ -76,7 +76,7 @@ void attempt_reap(struct attempt *attempt);
 bool attempt_advance(struct attempt *attempt, int64_t now);
 int64_t attempt_deadline(const struct attempt *attempt);
 
-/* ---- For a tree that serves several attempts: see host.h. */
+/* ---- For a tree that serves several attempts: see calls/host.h. */
 
 /* Takes a Start, whose attempt has the tree of the last. */
 void attempt_inherit(struct attempt *attempt, Keeper__Command *command);

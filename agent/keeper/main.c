@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 #include "agent/keeper/attempt.h"
+#include "agent/keeper/calls/host.h"
 #include "agent/keeper/footprint.h"
 #include "agent/keeper/frame.h"
-#include "agent/keeper/host.h"
 #include "agent/keeper/news.h"
 #include "common/clock.h"
 #include "common/file.h"

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/keeper/binary.h"
+#include "agent/keeper/launch/binary.h"
+#include "agent/keeper/launch/program.h"
 #include "agent/keeper/procfs.h"
-#include "agent/keeper/program.h"
 #include "agent/keeper/reports/reports.h"
 #include "agent/keeper/tree.h"
 #include "agent/probes/heap/layout.h"

@@ -4,7 +4,7 @@
  * The heap probe's errors are not among that: they are crashes, and the examiner explains them. */
 #pragma once
 
-#include "agent/keeper/custody.h"
+#include "agent/keeper/custody/custody.h"
 
 /* Zeroed, it is ready, and none of these costs anything for a task that is not checked. */
 struct memcheck {

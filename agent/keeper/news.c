@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "agent/keeper/frame.h"
-#include "agent/keeper/spool.h"
+#include "agent/keeper/output/spool.h"
 #include "common/clock.h"
 
 /* With this much unannounced, waiting for the tick could leave the agent idle. */

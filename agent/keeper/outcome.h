@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "agent/keeper/output.h"
+#include "agent/keeper/output/output.h"
 #include "common/error.h"
 
 /* Why the keeper ended it. One that is later in this list overrides an earlier. */

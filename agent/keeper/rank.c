@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "agent/keeper/binary.h"
-#include "agent/keeper/custody.h"
-#include "agent/keeper/principal.h"
+#include "agent/keeper/custody/custody.h"
+#include "agent/keeper/custody/principal.h"
+#include "agent/keeper/launch/binary.h"
 #include "common/file.h"
 #include "proto/model/diagnosis.h"
 

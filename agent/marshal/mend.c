@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
-#include "agent/keeper/tracee.h"
+#include "agent/keeper/watch/tracee.h"
 #include "agent/marshal/maps.h"
 #include "common/clock.h"
 #include "common/file.h"

@@ -8,7 +8,7 @@
 
 #include "agent/brief.h"
 #include "agent/mpi/world.h"
-#include "agent/probe.h"
+#include "agent/start/probe.h"
 #include "agent/task.h"
 #include "common/clock.h"
 #include "common/file.h"

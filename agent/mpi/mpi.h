@@ -4,7 +4,7 @@
  * has sockets and a folder from when the first starts until the last has ended. */
 #pragma once
 
-#include "agent/command.h"
+#include "agent/start/command.h"
 #include "keeper.pb-c.h"
 
 struct agent;

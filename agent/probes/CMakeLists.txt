@@ -1,4 +1,4 @@
-# Probes are libraries that the agent preloads into tasks: see ../probe.h. They live in other
+# Probes are libraries that the agent preloads into tasks: see ../start/probe.h. They live in other
 # people's programs, so they link nothing but the C library, and never a sanitizer's runtime.
 foreach(property COMPILE_OPTIONS LINK_OPTIONS)
     get_directory_property(options ${property})

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/lexicon.h"
+#include "agent/diagnosis/lexicon.h"
 #include "agent/task.h"
 #include "common/clock.h"
 #include "common/file.h"

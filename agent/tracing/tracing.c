@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "agent/brief.h"
-#include "agent/command.h"
-#include "agent/probe.h"
 #include "agent/probes/trace/folder.h"
+#include "agent/start/command.h"
+#include "agent/start/probe.h"
 #include "agent/task.h"
 #include "agent/tracing/tap.h"
 #include "common/clock.h"

@@ -2,7 +2,7 @@
  * Links: agent_cgroup */
 #include "fuzz.h"
 
-#include "agent/cgroup.h"
+#include "agent/machine/cgroup.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static const char *const controllers[] = {"", "cpu", "memory"};

@@ -2,7 +2,7 @@
  * Links: keeper_shared */
 #include "fuzz.h"
 
-#include "agent/keeper/gauge.h"
+#include "agent/keeper/output/gauge.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct gauge whole = GAUGE_INIT;

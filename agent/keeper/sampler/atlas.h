@@ -2,8 +2,8 @@
  * code so far. A stack that leaves those is the guide's to unwind. */
 #pragma once
 
-#include "agent/keeper/registers.h"
 #include "agent/keeper/sampler/guide.h"
+#include "agent/keeper/watch/registers.h"
 #include "proto/profile/sieve.h"
 
 struct atlas {

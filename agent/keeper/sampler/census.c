@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/keeper/objection.h"
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
+#include "agent/keeper/watch/objection.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"

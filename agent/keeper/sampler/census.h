@@ -2,7 +2,7 @@
  * This is only the bookkeeping: glimpse.h says how they are looked at. */
 #pragma once
 
-#include "agent/keeper/binary.h"
+#include "agent/keeper/launch/binary.h"
 #include "agent/keeper/sampler/atlas.h"
 #include "agent/keeper/sampler/shutter.h"
 #include "common/index.h"

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "agent/keeper/procfs.h"
-#include "agent/keeper/repose.h"
+#include "agent/keeper/watch/repose.h"
 #include "common/clock.h"
 #include "common/macros.h"
 

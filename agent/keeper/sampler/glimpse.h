@@ -10,7 +10,7 @@
 #pragma once
 
 #include "agent/keeper/sampler/census.h"
-#include "agent/keeper/watch.h"
+#include "agent/keeper/watch/watch.h"
 
 /* Brings the strand up to date, or else leaves it awaited or its shutter pressed. Returns why it
  * has no stack, as a clause, if that is a lasting reason. */

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/keeper/spawn.h"
+#include "agent/keeper/launch/spawn.h"
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/memory.h"

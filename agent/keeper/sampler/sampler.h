@@ -4,7 +4,7 @@
  * until the next. Time in which Halter or a debugger has the task counts for nothing. */
 #pragma once
 
-#include "agent/keeper/custody.h"
+#include "agent/keeper/custody/custody.h"
 #include "agent/keeper/sampler/census.h"
 #include "agent/keeper/sampler/meter.h"
 #include "agent/keeper/sampler/pace.h"

@@ -5,7 +5,7 @@
  * in the kernel is caught a little after it has come out, and is known by the ticks that missed. */
 #pragma once
 
-#include "agent/keeper/registers.h"
+#include "agent/keeper/watch/registers.h"
 #include "common/macros.h"
 
 #define SHUTTER_STACK (30 * KIB)

@@ -1,7 +1,7 @@
 /* The mount points here are relative, so that they lie in the test's folder. */
 #include "unit.h"
 
-#include "agent/cgroup.h"
+#include "agent/machine/cgroup.h"
 #include "common/macros.h"
 #include "scratch.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "agent/keeper/gauge.h"
+#include "agent/keeper/output/gauge.h"
 #include "common/clock.h"
 #include "common/macros.h"
 

@@ -2,7 +2,7 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
-#include "agent/keeper/registers.h"
+#include "agent/keeper/watch/registers.h"
 #include "common/macros.h"
 #include "unit.h"
 

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "agent/keeper/spool.h"
+#include "agent/keeper/output/spool.h"
 
 /* Lines of nine bytes, so that no two turns of the ring are alike. */
 #define LINE "01234567\n"

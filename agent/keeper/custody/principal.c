@@ -1,0 +1,54 @@
+#include "agent/keeper/custody/principal.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/keeper/procfs.h"
+#include "agent/keeper/tree.h"
+#include "agent/keeper/watch/objection.h"
+#include "common/clock.h"
+
+enum rank {
+    RANK_GONE,
+    RANK_WRAPPER,
+    RANK_STRIPPED,
+    RANK_WITH_SYMBOLS,
+};
+
+static enum rank rank_of(pid_t pid) {
+    char path[PATH_MAX];
+    if (!procfs_program(pid, path))
+        return RANK_GONE;
+    if (objection_is_wrapper(path))
+        return RANK_WRAPPER;
+    struct traits traits;
+    objection_to_process(WIRE__ON_CRASH__OFF, pid, &traits);
+    return traits.has_symbols ? RANK_WITH_SYMBOLS : RANK_STRIPPED;
+}
+
+static int64_t cpu_time(pid_t pid) {
+    clockid_t clock;
+    struct timespec time = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec / 1000;
+}
+
+pid_t principal_find(pid_t first) {
+    pid_t best = first;
+    enum rank best_rank = rank_of(first);
+    struct buffer pids = {0};
+    if (best_rank != RANK_WITH_SYMBOLS)
+        tree_descendants(getpid(), &pids);
+    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
+        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
+        enum rank rank = rank_of(pid);
+        if (rank > best_rank ||
+            (rank == best_rank && rank > RANK_WRAPPER && cpu_time(pid) > cpu_time(best))) {
+            best = pid;
+            best_rank = rank;
+        }
+    }
+    buffer_free(&pids);
+    return best;
+}

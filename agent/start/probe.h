@@ -1,0 +1,27 @@
+/* Probes: the libraries in agent/probes/, which the dynamic loader is told to put into a task's
+ * programs.
+ *
+ * An environment here is an argz in a buffer, as Start.environment takes it. */
+#pragma once
+
+#include <limits.h>
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+/* Has every dynamically linked program that starts in `environment` load halter-probe-NAME.so,
+ * after whatever it preloads already. */
+bool probe_preload(struct buffer *environment, const char *name, struct error *error);
+
+/* A path to something that is installed with the probes, fit to be an item of such a list. */
+bool probe_find(char path[PATH_MAX], const char *file, struct error *error);
+
+enum probe_place {
+    PROBE_FIRST,
+    PROBE_LAST,
+    PROBE_ALONE,
+};
+
+/* Adds to a variable that is a list with colons between its items, or else sets it. */
+void probe_extend(struct buffer *environment, const char *variable, const char *item,
+                  enum probe_place place);
