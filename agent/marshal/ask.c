@@ -1,10 +1,14 @@
+#include "agent/marshal/ask.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/marshal/digest.h"
-#include "agent/marshal/marshal.h"
 #include "agent/marshal/place.h"
+#include "agent/marshal/question.h"
+#include "agent/marshal/rest.h"
+#include "agent/marshal/shard.h"
 #include "agent/marshal/sketch.h"
 #include "common/memory.h"
 #include "proto/group/value.h"

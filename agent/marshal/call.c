@@ -1,8 +1,9 @@
-/* gdb stops waiting for a function that the user has called as soon as any of its tasks stops. The
- * thread runs on, and gdb puts it back where it was when the function returns. */
+#include "agent/marshal/call.h"
+
 #include <string.h>
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/motion.h"
+#include "agent/marshal/shard.h"
 
 bool call_follow(struct member *member, unsigned thread, const char *error) {
     struct thread *caller = member_find_thread(member, thread);

@@ -1,9 +1,15 @@
+#include "agent/marshal/inspect.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/ask.h"
+#include "agent/marshal/backtrace.h"
+#include "agent/marshal/errand.h"
 #include "agent/marshal/place.h"
+#include "agent/marshal/question.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
 
 static struct question *about_thread(struct errand *errand, struct member *member,
@@ -129,8 +135,8 @@ void inspect_name(struct errand *errand, struct member *member) {
 
 static void select_frame(struct question *question, const struct mi_value *frame) {
     question->member->frame = (unsigned)mi_number(frame, "level");
-    Group__Saying saying = SAYING(VALUE, must_format("#%u", question->member->frame));
-    char *text = saying.text;
+    char *text = must_format("#%u", question->member->frame);
+    Group__Saying saying = SAYING(VALUE, text);
     saying.place = question->place = place_new(frame, true);
     close_for_thread(question, saying);
     free(text);

@@ -1,9 +1,12 @@
+#include "agent/marshal/locations.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/marshal/place.h"
 #include "agent/marshal/point.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
 
 void locations_free(struct point *point) {
@@ -16,9 +19,7 @@ void locations_free(struct point *point) {
 
 static struct member *find_owner(struct shard *shard, const struct mi_value *listed) {
     const struct mi_value *process = mi_first(mi_find(listed, "thread-groups"));
-    return process && process->text && *process->text
-               ? shard_find_inferior(shard, strtoull(process->text + 1, NULL, 10))
-               : NULL;
+    return process ? shard_find_group(shard, process->text) : NULL;
 }
 
 uint64_t locations_find_address(const struct mi_value *described, const struct member *member) {
@@ -81,12 +82,6 @@ static void checked(void *context, const struct reply *reply) {
         return;
     locations_read(point, mi_first(mi_find(table, "body")));
     locations_apply(point);
-}
-
-void point_note_error(void *context, const struct reply *reply) {
-    struct point *point = context;
-    if (reply->error)
-        must_replace(&point->error, reply->error);
 }
 
 void locations_apply(struct point *point) {

@@ -1,10 +1,14 @@
+#include "agent/marshal/member.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/motion.h"
+#include "agent/marshal/point.h"
+#include "agent/marshal/shard.h"
 #include "common/clock.h"
 #include "common/hindrance.h"
 #include "common/memory.h"

@@ -1,38 +1,13 @@
-/* Where a thread is, from the frames that gdb lists. */
+/* Where a thread is, from a frame that gdb has described. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "agent/marshal/maps.h"
 #include "agent/marshal/mi.h"
 #include "group.pb-c.h"
-#include "proto/model/outline.h"
 
 /* For place_free, which takes NULL. The frame may be NULL too. */
 Group__Place *place_new(const struct mi_value *frame, bool with_source);
 Group__Place *place_copy(const Group__Place *place); /* NULL for NULL */
 void place_free(Group__Place *place);
 
-/* A list of frames in the form that the rest of Halter has stacks in. It points into the list. */
-struct backtrace {
-    Wire__Diagnosis diagnosis;
-    Wire__Stack stack;
-    struct outline outline;
-    struct maps maps;
-    struct buffer name;
-    struct backtrace_level *levels;
-};
-
-/* How many frames to ask gdb for. */
-#define BACKTRACE_FRAMES 256
-
-void backtrace_read(struct backtrace *backtrace, const struct mi_value *frames, pid_t pid);
-
-/* The first frame from *level outwards that is the program's own and has a source line, or NULL. A
- * recursion counts once. */
-const struct mi_value *backtrace_find_own(const struct backtrace *backtrace, unsigned *level);
-
-/* For place_free, if that frame is such a one, in any turn of a recursion; or else NULL. */
-Group__Place *backtrace_place_own(const struct backtrace *backtrace, unsigned level);
-
-void backtrace_free(struct backtrace *backtrace);
+/* "" if gdb does not know. It points into the frame. */
+const char *place_function(const struct mi_value *frame);

@@ -1,14 +1,13 @@
-/* One of gdb's breakpoints has a location in each of its processes. A point that is meant for only
- * some of them has the others' locations disabled, so that those tasks run at full speed.
- *
- * One with a condition is made for each task alone: gdb looks up the condition's names in the
- * current process, whichever process the location is in. So is a catchpoint, which has no
- * locations to disable, and is kept to its task by a condition. */
 #include "agent/marshal/point.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/marshal/errand.h"
+#include "agent/marshal/locations.h"
+#include "agent/marshal/question.h"
+#include "agent/marshal/shard.h"
+#include "agent/marshal/trace.h"
 #include "common/memory.h"
 
 struct aim {
@@ -22,6 +21,12 @@ struct point *point_find(struct shard *shard, uint64_t gdb_number) {
         if (gdb_number && point->gdb_number == gdb_number)
             return point;
     return NULL;
+}
+
+void point_note_error(void *context, const struct reply *reply) {
+    struct point *point = context;
+    if (reply->error)
+        must_replace(&point->error, reply->error);
 }
 
 /* ---- Making one */

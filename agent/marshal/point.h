@@ -1,18 +1,18 @@
-/* What point.c, locations.c and trace.c share. */
+/* A breakpoint, watchpoint, catchpoint or tracepoint, as one gdb has it.
+ *
+ * One of gdb's breakpoints has a location in each of its processes. A point that is meant for only
+ * some of them has the others' locations disabled, so that those tasks run at full speed.
+ *
+ * One with a condition is made for each task alone: gdb looks up the condition's names in the
+ * current process, whichever process the location is in. So is a catchpoint, which has no
+ * locations to disable, and is kept to its task by a condition. */
 #pragma once
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/errand.h"
+#include "agent/marshal/shard.h"
 
 typedef uint32_t seats; /* a bit for each member of a shard */
 _Static_assert(SHARD_SIZE <= 32, "a shard's members must fit in a mask");
-
-struct location {
-    char number[24];
-    struct member *member;
-    bool is_enabled;
-    char *where;
-    Group__Place *place;
-};
 
 /* It lasts as long as its shard, so a late reply still finds it. */
 struct point {
@@ -38,11 +38,6 @@ struct point {
     struct list_node in_shard;
 };
 
-#define EACH_LOCATION(each, point)                                                                 \
-    for (struct location *each = BUFFER_ITEMS(&(point)->locations, struct location),               \
-                         *each##_end = each ? each + BUFFER_COUNT(&(point)->locations, *each) : 0; \
-         each != each##_end; each++)
-
 static inline seats seat_of(const struct member *member) {
     return (seats)1 << member_seat(member);
 }
@@ -54,14 +49,33 @@ static inline bool point_applies(const struct point *point, const struct member 
 /* By gdb's number, or NULL. */
 struct point *point_find(struct shard *shard, uint64_t gdb_number);
 
+/* Its context is the point. */
 gdb_callback point_note_error;
 
-/* From gdb's description of it, which may be NULL. */
-void locations_read(struct point *point, const struct mi_value *described);
+/* How a stop at one of gdb's breakpoints is to be taken. */
+struct verdict {
+    bool is_foreign; /* it was not meant for this task */
+    bool is_catch;
+    uint32_t number;
+    const char *title; /* NULL for the way to main, and for one that is not known */
+};
 
-/* Enables just those of the members that it applies to, and deletes it once none wants it. */
-void locations_apply(struct point *point);
-void locations_free(struct point *point);
+void point_place(struct errand *errand, struct member *member);
+void point_amend(struct errand *errand, struct member *member);
 
-/* Has a point that gdb has just made record its expressions. */
-void trace_arm(struct point *point);
+/* Sets a breakpoint at one of a program's beginnings, and says whether the member has it. */
+typedef void point_aimed(struct member *member, bool is_there);
+void point_aim(struct member *member, const char *function, point_aimed *aimed);
+
+struct verdict point_hit(struct member *member, uint64_t gdb_number);
+
+/* gdb's reason for not working out a point's expression, in the group's terms. */
+const char *point_explain(const char *error);
+
+/* Brings gdb up to date, before anything runs. */
+void points_apply(struct shard *shard);
+
+void points_hear_notice(struct shard *shard, const struct mi_value *notice);
+void points_forget_aim(struct member *member);
+void points_forget(struct member *member);
+void points_free(struct shard *shard);

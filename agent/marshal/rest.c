@@ -1,12 +1,14 @@
-/* gdb can print the whole of any value, but takes seconds for a million numbers. So an array of
- * those is hashed as bytes, which gdb writes to a file in memory. */
+#include "agent/marshal/rest.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/question.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
+#include "common/packet.h"
 #include "proto/group/value.h"
 #include "proto/model/bytes.h"
 

@@ -1,11 +1,17 @@
+#include "agent/marshal/shard.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/ask.h"
+#include "agent/marshal/call.h"
 #include "agent/marshal/mend.h"
+#include "agent/marshal/motion.h"
+#include "agent/marshal/point.h"
 #include "agent/marshal/stop.h"
+#include "agent/marshal/trace.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
@@ -19,12 +25,11 @@ struct member *shard_find_inferior(struct shard *shard, uint64_t inferior) {
     return NULL;
 }
 
-/* ---- What gdb reports */
-
-/* gdb writes "i3". */
-static struct member *find_process(struct shard *shard, const char *id) {
-    return id && *id ? shard_find_inferior(shard, strtoull(id + 1, NULL, 10)) : NULL;
+struct member *shard_find_group(struct shard *shard, const char *name) {
+    return name && *name ? shard_find_inferior(shard, strtoull(name + 1, NULL, 10)) : NULL;
 }
+
+/* ---- What gdb reports */
 
 static struct thread *find_thread(struct shard *shard, uint64_t id, struct member **owner) {
     SHARD_EACH (member, shard) {
@@ -37,7 +42,7 @@ static struct thread *find_thread(struct shard *shard, uint64_t id, struct membe
 }
 
 static void thread_created(struct shard *shard, const struct mi_value *notice) {
-    struct member *member = find_process(shard, mi_text(notice, "group-id"));
+    struct member *member = shard_find_group(shard, mi_text(notice, "group-id"));
     if (!member)
         return;
     struct thread thread = {(unsigned)mi_number(notice, "id"), ++member->threads_seen,
@@ -66,7 +71,7 @@ static void end(struct member *member, long status, char *words) {
 }
 
 static void process_exited(struct shard *shard, const struct mi_value *notice) {
-    struct member *member = find_process(shard, mi_text(notice, "id"));
+    struct member *member = shard_find_group(shard, mi_text(notice, "id"));
     const char *code = mi_text(notice, "exit-code");
     long status = code ? strtol(code, NULL, 8) : 0;
     if (!member || !code)
@@ -114,7 +119,7 @@ static void heard(struct gdb *gdb, const struct mi_record *record) {
     };
     struct shard *shard = CONTAINER_OF(gdb, struct shard, gdb);
     if (record->kind == MI_CONSOLE)
-        points_hear_console(shard, record->body.text);
+        trace_hear_console(shard, record->body.text);
     if (record->kind == MI_LOG &&
         (shard->complaint.size > 0 || strstr(record->body.text, "Error in testing")))
         MUST(buffer_format(&shard->complaint, "%s", record->body.text));

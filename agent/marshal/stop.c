@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "agent/marshal/place.h"
+#include "agent/marshal/point.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGSYS};
@@ -66,7 +68,9 @@ uint64_t stop_find_point(const struct mi_value *record, const struct buffer *con
     const char *caught = console->size ? strstr((const char *)console->data, title) : NULL;
     const struct mi_value *watch =
         mi_find(record, "wpt") ?: mi_find(record, "hw-rwpt") ?: mi_find(record, "hw-awpt");
-    return mi_number(record, "bkptno") ?: mi_number(record, "wpnum") ?: mi_number(watch, "number") ?: caught ? strtoull(caught + strlen(title), NULL, 10) : 0;
+    uint64_t number =
+        mi_number(record, "bkptno") ?: mi_number(record, "wpnum") ?: mi_number(watch, "number");
+    return number || !caught ? number : strtoull(caught + strlen(title), NULL, 10);
 }
 
 struct stop stop_read(struct member *member, const struct thread *thread, struct verdict verdict,
@@ -83,4 +87,20 @@ struct stop stop_read(struct member *member, const struct thread *thread, struct
     if (mi_text(record, "gdb-result-var"))
         dollars_remember(&member->dollars, must_copy(mi_text(record, "gdb-result-var")));
     return stop;
+}
+
+void stops_add(struct member *member, struct stop stop) {
+    MUST(buffer_append(&member->stops, &stop, sizeof stop));
+    if (stop.saying.kind == GROUP__SAYING__KIND__CRASHED && stop.thread == member->crash.thread) {
+        stops_of(member)[stops_count(member) - 1] = stops_of(member)[0];
+        stops_of(member)[0] = stop;
+    }
+}
+
+void stops_free(struct member *member) {
+    for (size_t i = 0; i < stops_count(member); i++) {
+        free(stops_of(member)[i].saying.text);
+        place_free(stops_of(member)[i].saying.place);
+    }
+    buffer_free(&member->stops);
 }

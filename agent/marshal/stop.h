@@ -1,7 +1,8 @@
-/* What gdb's record of a stop says. */
+/* What gdb's record of a stop says, and the stops that a member collects until all of its threads
+ * have stopped. */
 #pragma once
 
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/point.h"
 
 /* Why one thread has stopped. Its saying owns its text and its place. */
 struct stop {
@@ -19,3 +20,15 @@ struct stop stop_read(struct member *member, const struct thread *thread, struct
 
 /* By a name such as "SIGSEGV", or 0. */
 int stop_find_signal(const char *name);
+
+static inline struct stop *stops_of(const struct member *member) {
+    return BUFFER_ITEMS(&member->stops, struct stop);
+}
+
+static inline size_t stops_count(const struct member *member) {
+    return BUFFER_COUNT(&member->stops, struct stop);
+}
+
+/* Takes over the saying. The first decides which thread is selected, and a crash comes first. */
+void stops_add(struct member *member, struct stop stop);
+void stops_free(struct member *member);

@@ -1,15 +1,11 @@
-/* gdb goes through a line an instruction at a time, and stops twice for each call. Where that line
- * can be left only at its end, `until` gets there with one stop, and does all else as `next` would.
- *
- * A line is surveyed once enough tasks have stopped at it, while the others are still arriving. A
- * task for which no survey is ready takes an ordinary step. */
+#include "agent/marshal/stride.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 
 #include "agent/marshal/listing.h"
-#include "agent/marshal/marshal.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
 #include "common/packet.h"
 #include "proto/model/bytes.h"

@@ -1,7 +1,10 @@
+#include "agent/marshal/trace.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/marshal/point.h"
+#include "agent/marshal/shard.h"
 #include "common/memory.h"
 #include "proto/group/value.h"
 
@@ -69,7 +72,7 @@ static void record_trace(struct shard *shard, char *fields) {
     buffer_free(&text);
 }
 
-void points_hear_console(struct shard *shard, const char *text) {
+void trace_hear_console(struct shard *shard, const char *text) {
     struct buffer *console = &shard->gdb.console;
     char *start = strstr(text, TRACE_END) ? strrchr((char *)console->data, *TRACE_START) : NULL;
     if (!start)

@@ -1,8 +1,16 @@
+#include "client/debugger/amends.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/displays.h"
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/point.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/points.h"
+#include "client/debugger/ration.h"
+#include "client/debugger/settings.h"
+#include "client/debugger/state.h"
 #include "common/memory.h"
 #include "common/quantity.h"
 
@@ -13,7 +21,7 @@ enum amendment {
     ENABLE_THEN_DELETE,
 };
 
-bool points_parse_numbers(struct engine *engine, const char *words, struct idset *numbers) {
+bool amends_parse_numbers(struct engine *engine, const char *words, struct idset *numbers) {
     char *copy = must_copy(words);
     bool is_right = true;
     for (char *rest = copy; is_right && *rest;) {
@@ -28,18 +36,18 @@ bool points_parse_numbers(struct engine *engine, const char *words, struct idset
     free(copy);
     if (!is_right)
         idset_free(numbers);
-    return is_right || engine_fail(engine, "Expected numbers such as `1 3-5`, not `%s`.", words);
+    return is_right || events_fail(engine, "Expected numbers such as `1 3-5`, not `%s`.", words);
 }
 
 /* Fills the set with those of the points that the words name, and fails if there is none. */
 static bool choose(struct engine *engine, const char *words, struct idset *numbers) {
-    if (!points_parse_numbers(engine, words, numbers))
+    if (!amends_parse_numbers(engine, words, numbers))
         return false;
     POINTS_EACH (point, engine)
         if (idset_contains(numbers, point->number))
             return true;
     idset_free(numbers);
-    return engine_fail(engine, "There is no breakpoint number %s.", words);
+    return events_fail(engine, "There is no breakpoint number %s.", words);
 }
 
 static struct point *find(struct engine *engine, const char *word) {
@@ -83,13 +91,13 @@ static bool take_word(char **words, const char *name) {
     return is_there && words_take(words);
 }
 
-bool points_amend(struct engine *engine, const struct verb *verb, char *words) {
+bool amends_switch(struct engine *engine, const struct verb *verb, char *words) {
     enum amendment amendment = verb_is(verb, "delete")    ? DELETE
                                : verb_is(verb, "disable") ? DISABLE
                                                           : ENABLE;
     take_word(&words, "breakpoints");
     if (take_word(&words, "display"))
-        return values_amend_displays(engine, verb->name, words);
+        return displays_amend(engine, verb->name, words);
     uint64_t hits = 0;
     if (amendment == ENABLE && take_word(&words, "once")) {
         hits = 1;
@@ -124,13 +132,13 @@ static bool is_at(const struct point *point, const struct point *probe) {
 static void clear_at_probe(struct engine *engine) {
     struct point *probe = LIST_OWNER(engine->points.last, struct point, in_engine);
     bool found = false;
-    engine_show_errors(engine);
+    events_show_errors(engine);
     list_leave(&probe->in_engine);
     POINTS_EACH (point, engine) {
         struct idset ids = concerned(engine, point);
         if (!idset_is_empty(&ids) && is_at(point, probe)) {
             char *text = ids_text(&ids);
-            engine_note(engine, "[%s] Deleted %s", text, point->title);
+            events_note(engine, "[%s] Deleted %s", text, point->title);
             free(text);
             amend(engine, DELETE, 0, point);
             found = true;
@@ -138,19 +146,19 @@ static void clear_at_probe(struct engine *engine) {
         idset_free(&ids);
     }
     if (!found && !idset_is_empty(&probe->ids))
-        engine_fail(engine, "No breakpoint at %s.", *probe->words ? probe->words : "this line");
+        events_fail(engine, "No breakpoint at %s.", *probe->words ? probe->words : "this line");
     engine->last_point--;
     point_free(probe);
 }
 
-bool points_clear(struct engine *engine, UNUSED const struct verb *verb, char *words) {
+bool amends_clear(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     return point_probe(engine, words, clear_at_probe);
 }
 
 /* ---- condition, ignore and commands */
 
-void point_tune(struct engine *engine, const struct point *point, Group__Order__Kind kind,
-                const char *words, const struct idset *ids) {
+void amends_tune(struct engine *engine, const struct point *point, Group__Order__Kind kind,
+                 const char *words, const struct idset *ids) {
     char *commands[] = {(char *)words, point->command};
     Group__Order order =
         ORDER(IGNORE, .n_commands = 2, .commands = commands, .number = (int32_t)point->number);
@@ -163,29 +171,29 @@ static void keep_condition(struct engine *engine) {
     struct point *point = find(engine, words_take(&condition));
     if (point && answers_count(&engine->course.replies) == 0)
         must_replace(&point->condition, condition);
-    engine_show_replies(engine);
+    events_show_replies(engine);
 }
 
 /* A point has one condition, so this is never for the focus alone. */
-bool points_condition(struct engine *engine, UNUSED const struct verb *verb, char *words) {
+bool amends_condition(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     engine->course.argument = must_copy(words);
     const struct point *point = find(engine, words_take(&words));
     if (!point)
         return false;
-    point_tune(engine, point, GROUP__ORDER__KIND__CONDITION, words, &point->ids);
+    amends_tune(engine, point, GROUP__ORDER__KIND__CONDITION, words, &point->ids);
     engine->course.conclude = keep_condition;
     return true;
 }
 
 static void confirm_ignoring(struct engine *engine) {
-    engine_show_errors(engine);
+    events_show_errors(engine);
     char *ids = ids_text(&engine->course.ids);
     if (*ids)
-        engine_note(engine, "[%s] %s", ids, engine->course.argument);
+        events_note(engine, "[%s] %s", ids, engine->course.argument);
     free(ids);
 }
 
-bool points_ignore(struct engine *engine, const struct verb *verb, char *words) {
+bool amends_ignore(struct engine *engine, const struct verb *verb, char *words) {
     struct course *course = &engine->course;
     struct point *point = find(engine, words_take(&words));
     uint64_t count;
@@ -194,26 +202,26 @@ bool points_ignore(struct engine *engine, const struct verb *verb, char *words) 
     if (course->is_for_all)
         point->passes = count;
     struct idset ids = concerned(engine, point);
-    engine_confine_course(engine, &ids);
+    course_confine(engine, &ids);
     idset_free(&ids);
     course->argument = must_format("Each will pass %s %s time%s before it stops there.",
                                    point->title, words, count == 1 ? "" : "s");
-    point_tune(engine, point, GROUP__ORDER__KIND__IGNORE, words, &course->ids);
+    amends_tune(engine, point, GROUP__ORDER__KIND__IGNORE, words, &course->ids);
     course->conclude = confirm_ignoring;
     return true;
 }
 
-void points_ignore_current(struct engine *engine, uint64_t count) {
+void amends_ignore_current(struct engine *engine, uint64_t count) {
     char *words = must_format("%llu", (unsigned long long)count);
     POINTS_EACH (point, engine) {
         struct idset ids = ids_among(&point->visitors, &engine->course.ids);
-        point_tune(engine, point, GROUP__ORDER__KIND__IGNORE, words, &ids);
+        amends_tune(engine, point, GROUP__ORDER__KIND__IGNORE, words, &ids);
         idset_free(&ids);
     }
     free(words);
 }
 
-bool points_commands(struct engine *engine, UNUSED const struct verb *verb, char *words) {
+bool amends_commands(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     struct text body = engine->course.statement.body;
     struct idset numbers = {0};
     bool is_right = choose(engine, *words ? words : "$bpnum", &numbers);
@@ -222,7 +230,7 @@ bool points_commands(struct engine *engine, UNUSED const struct verb *verb, char
             continue;
         if (point->expressions.size > 0) {
             is_right =
-                engine_fail(engine, "%s stops nothing, so it has no commands.", point->title);
+                events_fail(engine, "%s stops nothing, so it has no commands.", point->title);
             continue;
         }
         free(point->commands);

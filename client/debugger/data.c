@@ -1,8 +1,16 @@
+#include "client/debugger/data.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/displays.h"
+#include "client/debugger/events.h"
+#include "client/debugger/focus.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/ledger.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/state.h"
+#include "client/debugger/values.h"
 #include "common/memory.h"
 #include "common/quantity.h"
 
@@ -11,14 +19,8 @@ enum {
     MOST_THREADS = 1024,
 };
 
-bool data_ask(struct engine *engine, Group__Order order, engine_step *conclude) {
-    legs_send(engine, order, &engine->course.ids);
-    engine->course.conclude = conclude;
-    return true;
-}
-
 bool data_pass_on(struct engine *engine, const char *line) {
-    return data_ask(engine, ORDER(ASK, COMMAND(line)), engine_show_replies);
+    return course_ask(engine, ORDER(ASK, COMMAND(line)), events_show_replies);
 }
 
 static void ask_for_locals(struct engine *engine, const struct idset *ids, uint32_t reach) {
@@ -50,10 +52,10 @@ static bool trace_back(struct engine *engine, char *words, bool all) {
         else if (word_abbreviates(word, "all", 1))
             all = true;
         else
-            return engine_fail(engine, "Usage: backtrace [full] [all] [[-]COUNT]");
+            return events_fail(engine, "Usage: backtrace [full] [all] [[-]COUNT]");
     }
     engine->course.number = depth;
-    data_ask(engine, ORDER(STACKS, .everywhere = all, .number = depth), engine_show_replies);
+    course_ask(engine, ORDER(STACKS, .everywhere = all, .number = depth), events_show_replies);
     return !full || values_ask(engine, ask_for_all_locals);
 }
 
@@ -67,35 +69,35 @@ static bool pass_on(struct engine *engine, const char *first, const char *rest) 
 }
 
 static bool select_frame(struct engine *engine, const struct verb *verb, char *words,
-                         engine_step *conclude) {
+                         course_step *conclude) {
     const char *first = words_take(&words);
     uint64_t level;
     if (word_abbreviates(first, "apply", 2))
         return pass_on(engine, "frame apply", words);
     if (word_abbreviates(first, "function", 1) && *words)
-        return data_ask(engine, ORDER(SEEK, COMMAND(words)), conclude);
+        return course_ask(engine, ORDER(SEEK, COMMAND(words)), conclude);
     if (!quantity_parse_count(word_abbreviates(first, "level", 1) ? words : first, INT32_MAX,
                               &level, NULL))
         return verb_misused(engine, verb);
-    return data_ask(engine, ORDER(FRAME, .number = (int32_t)level), conclude);
+    return course_ask(engine, ORDER(FRAME, .number = (int32_t)level), conclude);
 }
 
 bool data_select(struct engine *engine, const struct verb *verb, char *words) {
     struct text name = text_of(verb->name);
     int direction = text_starts(name, "up") - text_starts(name, "down");
-    engine_step *conclude = strchr(verb->name, '-') ? engine_show_errors : engine_show_replies;
+    course_step *conclude = strchr(verb->name, '-') ? events_show_errors : events_show_replies;
     uint64_t count = 1;
     if (*words && !direction)
         return select_frame(engine, verb, words, conclude);
     if (*words && !quantity_parse_count(words, INT32_MAX, &count, NULL))
         return verb_misused(engine, verb);
-    return data_ask(engine, ORDER(CLIMB, .number = direction * (int32_t)count), conclude);
+    return course_ask(engine, ORDER(CLIMB, .number = direction * (int32_t)count), conclude);
 }
 
 static void show_new_frame(struct engine *engine) {
-    engine_show_errors(engine);
+    events_show_errors(engine);
     answers_free(&engine->course.replies);
-    data_ask(engine, ORDER(FRAME), engine_show_replies);
+    course_ask(engine, ORDER(FRAME), events_show_replies);
 }
 
 bool data_return(struct engine *engine, const struct verb *verb, char *words) {
@@ -113,8 +115,8 @@ bool data_compile(struct engine *engine, const struct verb *verb, char *words) {
         word = words_take(&words);
     while (strcmp(word, "--") == 0 || word_abbreviates(word, "-raw", 1) || *word == '/')
         word = words_take(&words);
-    return *word ? data_ask(engine, ORDER(ASK, COMMAND(command), .literal = true),
-                            engine_show_replies)
+    return *word ? course_ask(engine, ORDER(ASK, COMMAND(command), .literal = true),
+                              events_show_replies)
                  : verb_misused(engine, verb);
 }
 
@@ -138,15 +140,16 @@ static bool apply_to_all(struct engine *engine, char *words) {
         return trace_back(engine, rest + strspn(rest, " \t"), true);
     engine->course.argument = prints ? must_format("output %s", rest) : must_copy(words);
     return prints ? values_ask(engine, ask_each_thread)
-                  : data_ask(engine, ORDER(ASK, COMMAND(words), .everywhere = true),
-                             engine_show_replies);
+                  : course_ask(engine, ORDER(ASK, COMMAND(words), .everywhere = true),
+                               events_show_replies);
 }
 
 bool data_apply(struct engine *engine, const struct verb *verb, char *words) {
     if (verb_is(verb, "taas"))
         return apply_to_all(engine, words);
     char *command = engine->course.argument = must_format("faas %s", words);
-    return data_ask(engine, ORDER(ASK, COMMAND(command), .everywhere = true), engine_show_replies);
+    return course_ask(engine, ORDER(ASK, COMMAND(command), .everywhere = true),
+                      events_show_replies);
 }
 
 static bool apply(struct engine *engine, const struct verb *verb, char *words) {
@@ -160,10 +163,10 @@ static bool apply(struct engine *engine, const struct verb *verb, char *words) {
     }
     bool is_right = *words && !idset_is_empty(&threads) && idset_count(&threads) <= MOST_THREADS;
     while (is_right && !idset_is_empty(&threads))
-        data_ask(
+        course_ask(
             engine,
             ORDER(ASK, COMMAND(words), .everywhere = true, .number = (int32_t)idset_take(&threads)),
-            engine_show_replies);
+            events_show_replies);
     idset_free(&threads);
     return is_right || verb_misused(engine, verb);
 }
@@ -175,12 +178,12 @@ bool data_thread(struct engine *engine, const struct verb *verb, char *words) {
         return apply(engine, verb, words);
     if (word_abbreviates(first, "name", 1))
         return strlen(words) <= THREAD_NAME_LIMIT
-                   ? data_ask(engine, ORDER(NAME, COMMAND(words)), engine_show_replies)
-                   : engine_fail(engine, "A thread's name has %d bytes at most.",
+                   ? course_ask(engine, ORDER(NAME, COMMAND(words)), events_show_replies)
+                   : events_fail(engine, "A thread's name has %d bytes at most.",
                                  THREAD_NAME_LIMIT);
     if (*first && !quantity_parse_count(first, INT32_MAX, &number, NULL))
         return verb_misused(engine, verb);
-    return data_ask(engine, ORDER(THREAD, .number = (int32_t)number), engine_show_replies);
+    return course_ask(engine, ORDER(THREAD, .number = (int32_t)number), events_show_replies);
 }
 
 /* gdb remembers one place for all of its tasks. So each task starts from its own frame, and goes
@@ -196,8 +199,8 @@ bool data_list(struct engine *engine, UNUSED const struct verb *verb, char *word
     engine->listings = MIN(engine->listings + 1, MOST_LISTINGS);
     for (size_t i = 1; i <= engine->listings; i++)
         commands[i] = i == 1 ? engine->first_listing : "list";
-    return data_ask(engine, ORDER(ASK, .n_commands = engine->listings + 1, .commands = commands),
-                    engine_show_replies);
+    return course_ask(engine, ORDER(ASK, .n_commands = engine->listings + 1, .commands = commands),
+                      events_show_replies);
 }
 
 static void show_messages(struct engine *engine) {
@@ -207,11 +210,11 @@ static void show_messages(struct engine *engine) {
         pending_take(course->pending, course->is_for_all ? NULL : &course->ids, &error);
     course->pending = NULL;
     if (!messages)
-        engine_fail(engine, "%s", error.message);
+        events_fail(engine, "%s", error.message);
     else if (!json_is_null(messages))
-        engine_emit(engine, (struct event){EVENT_MESSAGES, .messages = messages});
+        events_emit(engine, (struct event){EVENT_MESSAGES, .messages = messages});
     else if (!*course->argument)
-        engine_fail(engine, "Messages are known only for a job that was started with --trace.");
+        events_fail(engine, "Messages are known only for a job that was started with --trace.");
     json_decref(messages);
 }
 
@@ -229,18 +232,18 @@ bool data_info(struct engine *engine, UNUSED const struct verb *verb, char *word
     const char *topic = words_take(&words);
     if (word_abbreviates(topic, "breakpoints", 1) || word_abbreviates(topic, "watchpoints", 2) ||
         word_abbreviates(topic, "tracepoints", 2))
-        return points_list(engine);
+        return ledger_list(engine);
     if (word_abbreviates(topic, "tasks", 2) || word_abbreviates(topic, "groups", 2) ||
         word_abbreviates(topic, "inferiors", 3))
         return focus_list(engine);
     if (word_abbreviates(topic, "display", 2))
-        return values_list_displays(engine);
+        return displays_list(engine);
     if (idset_is_empty(&engine->course.ids))
-        return engine_fail(engine, "No task is left in the focus.");
+        return events_fail(engine, "No task is left in the focus.");
     if (word_abbreviates(topic, "locals", 2) && !*words)
         return values_ask(engine, ask_for_locals);
     if (word_abbreviates(topic, "threads", 2))
-        return data_ask(engine, ORDER(THREADS), engine_show_replies);
+        return course_ask(engine, ORDER(THREADS), events_show_replies);
     if (word_abbreviates(topic, "stack", 1))
         return trace_back(engine, words, false);
     char *command = engine->course.argument = must_format("info %s %s", topic, words);
@@ -249,11 +252,11 @@ bool data_info(struct engine *engine, UNUSED const struct verb *verb, char *word
     /* These are about where gdb last was, which may be in another task. */
     char *commands[] = {"frame", command};
     if (word_abbreviates(topic, "line", 2) || strcmp(topic, "source") == 0)
-        return data_ask(engine, ORDER(ASK, .n_commands = 2, .commands = commands),
-                        engine_show_replies);
+        return course_ask(engine, ORDER(ASK, .n_commands = 2, .commands = commands),
+                          events_show_replies);
     bool takes_pattern = word_abbreviates(topic, "functions", 2) ||
                          word_abbreviates(topic, "variables", 2) ||
                          word_abbreviates(topic, "types", 2);
-    return data_ask(engine, ORDER(ASK, COMMAND(command), .literal = takes_pattern),
-                    engine_show_replies);
+    return course_ask(engine, ORDER(ASK, COMMAND(command), .literal = takes_pattern),
+                      events_show_replies);
 }

@@ -1,12 +1,25 @@
+#include "client/debugger/engine.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/displays.h"
+#include "client/debugger/events.h"
+#include "client/debugger/focus.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/ledger.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/macros.h"
+#include "client/debugger/news.h"
+#include "client/debugger/points.h"
+#include "client/debugger/reaction.h"
+#include "client/debugger/script.h"
+#include "client/debugger/state.h"
+#include "client/debugger/tables.h"
+#include "client/debugger/verbs.h"
 #include "common/clock.h"
 #include "common/memory.h"
 
-#define SLOW_REPLY (5 * SECOND)
 #define OPENING_PATIENCE (30 * SECOND)
 
 struct engine *engine_new(halter_job *job, int64_t patience, engine_listener *listener,
@@ -22,23 +35,13 @@ struct engine *engine_new(halter_job *job, int64_t patience, engine_listener *li
     return engine;
 }
 
-void course_clear(struct course *course) {
-    idset_free(&course->ids);
-    idset_free(&course->awaited);
-    free(course->argument);
-    answers_free(&course->replies);
-    halter_stacks_free(course->stacks);
-    pending_cancel(course->pending);
-    *course = (struct course){0};
-}
-
 void engine_free(struct engine *engine) {
     if (!engine)
         return;
     legs_free(engine);
     focus_free(engine);
     points_free(engine);
-    values_free(engine);
+    displays_free(engine);
     macros_free(engine);
     reaction_free(engine);
     script_abort(engine);
@@ -67,98 +70,30 @@ const struct idset *engine_running(const struct engine *engine) {
     return &engine->running;
 }
 
-/* ---- A command's course */
-
-void engine_await(struct engine *engine, int64_t patience) {
-    struct course *course = &engine->course;
-    idset_free(&course->awaited);
-    course->awaited =
-        ids_among(&course->ids, course->awaits_farewells ? &engine->members : &engine->running);
-    course->patience = patience;
-    course->last_sign = clock_now();
-}
-
-static int64_t end_of_wait(const struct course *course) {
-    if (idset_is_empty(&course->awaited))
-        return 0;
-    int64_t start = course->is_timed ? course->began : course->last_sign;
-    return course->awaits_first ? NEVER : start + course->patience;
-}
-
-static void conclude(struct engine *engine) {
-    struct course *course = &engine->course;
-    if (course->patience > 0)
-        engine_publish(engine);
-    if (!idset_is_empty(&course->awaited))
-        engine_emit(engine, (struct event){EVENT_RUNNING, .ids = &course->awaited});
-    engine_step *step = course->conclude;
-    course->conclude = NULL;
-    course->patience = 0;
-    if (step)
-        step(engine);
-    if (course->conclude || course->patience > 0)
-        return;
-    script_hear_replies(engine);
-    course_clear(course);
-}
-
-/* Returns when to look again. */
-static int64_t follow_course(struct engine *engine, int64_t now) {
-    struct course *course = &engine->course;
-    const char *laggard = legs_awaited(engine);
-    if (!course->began)
-        return NEVER;
-    if (course->pending && !pending_pump(course->pending))
-        return now;
-    if (laggard && !course->was_slow && now >= engine->last_order + SLOW_REPLY) {
-        course->was_slow = true;
-        engine_note(engine, "Agent %s has yet to answer; Ctrl-C stops waiting for it.", laggard);
-    }
-    if (laggard)
-        return course->was_slow ? NEVER : engine->last_order + SLOW_REPLY;
-    if (now < end_of_wait(course))
-        return end_of_wait(course);
-    conclude(engine);
-    return course->began ? now : NEVER;
-}
-
-void engine_begin_course(struct engine *engine) {
-    course_clear(&engine->course);
-    engine->course.began = clock_now();
-    engine->course.is_for_all = !engine->focus_name;
-    engine->course.ids = engine_focused(engine);
-}
-
-void engine_confine_course(struct engine *engine, const struct idset *ids) {
-    struct idset members = ids_among(ids, &engine->members);
-    idset_free(&engine->course.ids);
-    engine->course.ids = members;
-    engine->course.is_for_all = false;
-    engine->course.is_confined = true;
-}
+/* ---- What it does by itself */
 
 /* It is a course of its own, whose replies are of no interest. */
 static void brief(struct engine *engine) {
-    engine_begin_course(engine);
+    course_begin(engine);
     for (size_t i = 0; i < BUFFER_COUNT(&engine->settings, char *); i++)
         legs_send(engine, ORDER(SETTING, COMMAND(BUFFER_ITEMS(&engine->settings, char *)[i])),
                   &engine->unbriefed);
-    points_brief(engine, &engine->unbriefed);
+    ledger_brief(engine, &engine->unbriefed);
     ids_add(&engine->veterans, &engine->unbriefed);
     idset_free(&engine->course.ids);
     engine->course.ids = engine->unbriefed;
     engine->unbriefed = (struct idset){0};
     engine->course.is_own = true;
-    engine->course.conclude = points_finish_brief;
+    engine->course.conclude = ledger_finish_brief;
 }
 
 static void follow_stops(struct engine *engine) {
     ids_remove(&engine->unshown, &engine->running);
-    engine_begin_course(engine);
-    engine_confine_course(engine, &engine->unshown);
+    course_begin(engine);
+    course_confine(engine, &engine->unshown);
     idset_free(&engine->unshown);
     engine->course.is_own = true;
-    values_show_displays(engine);
+    displays_show(engine);
     macros_call(engine, STOP_HOOK, "");
 }
 
@@ -182,7 +117,7 @@ int64_t engine_pump(struct engine *engine) {
     legs_pump(engine);
     int64_t now = clock_now();
     int64_t wake = reaction_consider(engine, now);
-    int64_t deadline = follow_course(engine, now);
+    int64_t deadline = course_tend(engine, now);
     wake = MIN(wake, deadline);
     deadline = news_tend(engine, now);
     if (!engine->course.began && !engine->is_opening && take_initiative(engine))
@@ -195,6 +130,8 @@ bool engine_is_busy(const struct engine *engine) {
            engine->reaction.is_under_way || !idset_is_empty(&engine->unshown);
 }
 
+/* ---- What its driver asks */
+
 void engine_offer(struct engine *engine, const halter_task *task) {
     uint32_t id = halter_task_id(task);
     if (idset_contains(&engine->members, id))
@@ -206,14 +143,14 @@ void engine_offer(struct engine *engine, const halter_task *task) {
 
 void engine_open(struct engine *engine) {
     engine->is_opening = false;
-    engine_begin_course(engine);
-    engine_await(engine, OPENING_PATIENCE);
+    course_begin(engine);
+    course_await(engine, OPENING_PATIENCE);
 }
 
 void engine_execute(struct engine *engine, const char *line) {
     if (script_collect(engine, line))
         return;
-    engine_begin_course(engine);
+    course_begin(engine);
     char *words = must_copy(line[strspn(line, " \t")] ? line : engine->repeatable ?: "");
     verbs_obey(engine, words);
     free(words);
@@ -221,7 +158,7 @@ void engine_execute(struct engine *engine, const char *line) {
 
 void engine_execute_aside(struct engine *engine, const char *line) {
     unsigned listings = engine->listings;
-    engine_begin_course(engine);
+    course_begin(engine);
     engine->course.is_aside = true;
     verbs_obey_aside(engine, line);
     engine->listings = listings;
@@ -233,7 +170,7 @@ static void execute_at(struct engine *engine, const char *verb, const char *path
     for (const char *odd; (odd = strpbrk(path, "'\"\r\n")); path++) {
         path = strchr(odd, '/');
         if (!path) {
-            engine_fail(engine, "gdb cannot name a file with a quote or a line break in its name.");
+            events_fail(engine, "gdb cannot name a file with a quote or a line break in its name.");
             return;
         }
     }
@@ -254,28 +191,22 @@ void engine_run_to(struct engine *engine, const char *path, uint32_t line) {
 
 void engine_sketch(struct engine *engine, const struct idset *ids, const char *expression,
                    int32_t cells) {
-    engine_begin_course(engine);
-    engine_confine_course(engine, ids);
+    course_begin(engine);
+    course_confine(engine, ids);
     engine->course.is_aside = true;
     tables_sketch(engine, expression, cells);
 }
 
 void engine_select_at(struct engine *engine, const struct idset *ids, const char *path,
                       uint32_t line) {
-    engine_begin_course(engine);
-    engine_confine_course(engine, ids);
-    data_ask(engine, ORDER(SEEK, COMMAND(path), .number = (int32_t)line), engine_show_replies);
+    course_begin(engine);
+    course_confine(engine, ids);
+    course_ask(engine, ORDER(SEEK, COMMAND(path), .number = (int32_t)line), events_show_replies);
 }
 
 void engine_complete(struct engine *engine, const char *line) {
-    engine_begin_course(engine);
+    course_begin(engine);
     verbs_complete(engine, line);
-}
-
-static void forget_debts(struct engine *engine) {
-    engine->abandoned = engine->serial;
-    LIST_EACH (leg, &engine->legs, struct leg, in_engine)
-        leg->owed = 0;
 }
 
 /* Commands that run by themselves are often in the middle of a question, which is no one's fault.
@@ -285,7 +216,7 @@ static void break_off_scripts(struct engine *engine) {
     bool is_scripted = engine->routines.count > 0 || engine->reaction.is_under_way;
     if (is_scripted && (engine->course.patience == 0 || engine->reaction.is_under_way)) {
         legs_send(engine, ORDER(ABANDON), &engine->course.ids);
-        forget_debts(engine);
+        legs_forgive(engine);
         course_clear(&engine->course);
     }
     if (engine->reaction.is_under_way) {
@@ -307,16 +238,16 @@ void engine_interrupt(struct engine *engine) {
     }
     const char *laggard = course->began ? legs_awaited(engine) : NULL;
     if (!course->began)
-        engine_begin_course(engine);
+        course_begin(engine);
     if (laggard && course->patience == 0) {
         legs_send(engine, ORDER(ABANDON), &course->ids);
-        engine_fail(engine, "Gave up on agent %s, so some answers may be missing.", laggard);
+        events_fail(engine, "Gave up on agent %s, so some answers may be missing.", laggard);
         course->query = NULL;
     } else if (!course->awaits_farewells) {
         legs_send(engine, ORDER(INTERRUPT), &course->ids);
         ids_remove(&engine->roaming, &course->ids);
         course->awaits_first = course->is_timed = false;
-        engine_await(engine, engine->patience);
+        course_await(engine, engine->patience);
     }
-    forget_debts(engine);
+    legs_forgive(engine);
 }

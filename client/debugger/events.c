@@ -1,15 +1,18 @@
+#include "client/debugger/events.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/script.h"
+#include "client/debugger/state.h"
 #include "client/lib/stacks.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
 
-void engine_emit(struct engine *engine, struct event event) {
+void events_emit(struct engine *engine, struct event event) {
     event.is_aside = engine->course.is_aside;
     event.is_piped = script_is_piping(engine);
     engine->listener(engine->context, &event);
@@ -19,18 +22,18 @@ __attribute__((format(printf, 3, 0))) static void
 emit_text(struct engine *engine, enum event_kind kind, const char *format, va_list arguments) {
     char *text;
     MUST(vasprintf(&text, format, arguments) >= 0);
-    engine_emit(engine, (struct event){kind, .text = text});
+    events_emit(engine, (struct event){kind, .text = text});
     free(text);
 }
 
-void engine_note(struct engine *engine, const char *format, ...) {
+void events_note(struct engine *engine, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     emit_text(engine, EVENT_NOTE, format, arguments);
     va_end(arguments);
 }
 
-bool engine_fail(struct engine *engine, const char *format, ...) {
+bool events_fail(struct engine *engine, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     emit_text(engine, EVENT_ERROR, format, arguments);
@@ -100,7 +103,7 @@ static void show(struct engine *engine, const struct answers *answers, enum even
             sorted[count] = filed[first + count].answer;
         struct spread spread = {0};
         bool varies = kind == EVENT_ANSWERS && spread_measure(&spread, sorted, count);
-        engine_emit(engine, (struct event){kind, .answers = sorted, .count = count,
+        events_emit(engine, (struct event){kind, .answers = sorted, .count = count,
                                            .spread = varies ? &spread : NULL});
         idset_free(&spread.outliers);
     }
@@ -108,15 +111,15 @@ static void show(struct engine *engine, const struct answers *answers, enum even
     free(filed);
 }
 
-void engine_show(struct engine *engine, const struct answers *answers) {
+void events_show(struct engine *engine, const struct answers *answers) {
     show(engine, answers, EVENT_ANSWERS);
 }
 
-void engine_show_news(struct engine *engine, const struct answers *news) {
+void events_show_news(struct engine *engine, const struct answers *news) {
     show(engine, news, EVENT_NEWS);
 }
 
-void engine_show_errors(struct engine *engine) {
+void events_show_errors(struct engine *engine) {
     struct course *course = &engine->course;
     struct answers errors = {0};
     for (size_t i = 0; i < answers_count(&course->replies); i++) {
@@ -126,16 +129,16 @@ void engine_show_errors(struct engine *engine) {
             ids_remove(&course->ids, &answer->ids);
         }
     }
-    engine_show(engine, &errors);
+    events_show(engine, &errors);
     answers_free(&errors);
 }
 
-void engine_show_replies(struct engine *engine) {
+void events_show_replies(struct engine *engine) {
     halter_stacks *stacks = engine->course.stacks;
     if (stacks) {
         stacks_conclude(stacks);
         MUST(!stacks->pool.failed);
-        engine_emit(engine, (struct event){EVENT_STACKS, .stacks = stacks});
+        events_emit(engine, (struct event){EVENT_STACKS, .stacks = stacks});
     }
-    engine_show(engine, &engine->course.replies);
+    events_show(engine, &engine->course.replies);
 }

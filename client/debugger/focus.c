@@ -1,10 +1,15 @@
+#include "client/debugger/focus.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/state.h"
+#include "client/debugger/verbs.h"
 #include "common/clock.h"
 #include "common/memory.h"
 
@@ -45,22 +50,22 @@ static bool choose(struct engine *engine, const char *word) {
     else if (is_built_in(word))
         ids_add(&named, strcmp(word, "running") == 0 ? &engine->running : &engine->members);
     else if (!isdigit((uint8_t)*word))
-        return engine_fail(engine, "There is no group called \"%s\".", word);
+        return events_fail(engine, "There is no group called \"%s\".", word);
     else if (!idset_parse(&named, word, &error))
-        return engine_fail(engine, "%s", error.message);
+        return events_fail(engine, "%s", error.message);
     if (strcmp(word, "stopped") == 0)
         ids_remove(&named, &engine->running);
-    engine_confine_course(engine, &named);
+    course_confine(engine, &named);
     engine->course.is_for_all = strcmp(word, "all") == 0;
     idset_free(&named);
     return engine->course.is_for_all || !idset_is_empty(&engine->course.ids) ||
-           engine_fail(engine, "No task in the group is among \"%s\".", word);
+           events_fail(engine, "No task in the group is among \"%s\".", word);
 }
 
 static void show_focus(struct engine *engine) {
     struct idset ids = engine_focused(engine);
     char *text = ids_text(&ids);
-    engine_note(engine, "The focus is [%s]: %" PRIu64 " of %" PRIu64 " tasks.", text,
+    events_note(engine, "The focus is [%s]: %" PRIu64 " of %" PRIu64 " tasks.", text,
                 idset_count(&ids), idset_count(&engine->members));
     free(text);
     idset_free(&ids);
@@ -82,9 +87,9 @@ static bool is_false(const char *value) {
            strcmp(value, ".FALSE.") == 0;
 }
 
-bool focus_ask_whether(struct engine *engine, const char *condition, engine_step *conclude) {
+bool focus_ask_whether(struct engine *engine, const char *condition, course_step *conclude) {
     char *command = must_format("output (%s) == 0", condition);
-    data_ask(engine, ORDER(ASK, COMMAND(command)), conclude);
+    course_ask(engine, ORDER(ASK, COMMAND(command)), conclude);
     free(command);
     return true;
 }
@@ -92,7 +97,7 @@ bool focus_ask_whether(struct engine *engine, const char *condition, engine_step
 struct idset focus_take_holders(struct engine *engine) {
     const struct answers *replies = &engine->course.replies;
     struct idset holders = {0};
-    engine_show_errors(engine);
+    events_show_errors(engine);
     for (size_t i = 0; i < answers_count(replies); i++)
         if (is_false(answers_items(replies)[i]->saying->text))
             ids_add(&holders, &answers_items(replies)[i]->ids);
@@ -101,10 +106,10 @@ struct idset focus_take_holders(struct engine *engine) {
 
 static void focus_on_the_true(struct engine *engine) {
     struct idset holders = focus_take_holders(engine);
-    engine_confine_course(engine, &holders);
+    course_confine(engine, &holders);
     idset_free(&holders);
     if (idset_is_empty(&engine->course.ids))
-        engine_fail(engine, "That holds in no task, so the focus stays as it was.");
+        events_fail(engine, "That holds in no task, so the focus stays as it was.");
     else
         set_focus(engine, NULL);
 }
@@ -140,7 +145,7 @@ static void list_set(struct engine *engine, const struct idset *set, const char 
     struct idset ids = ids_among(&engine->members, set);
     char *text = ids_text(&ids);
     if (!idset_is_empty(&ids))
-        engine_note(engine, "[%s] %s", text, what);
+        events_note(engine, "[%s] %s", text, what);
     free(text);
     idset_free(&ids);
 }
@@ -148,7 +153,7 @@ static void list_set(struct engine *engine, const struct idset *set, const char 
 bool focus_name_group(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     const char *name = words_take(&words);
     if (!isalpha((uint8_t)*name) || is_built_in(name) || strcmp(name, "where") == 0)
-        return engine_fail(engine, "A group cannot be called \"%s\".", name);
+        return events_fail(engine, "A group cannot be called \"%s\".", name);
     if (*words && !choose(engine, words))
         return false;
     struct named_group *group = find_group(engine, name) ?: NEW(struct named_group);
@@ -161,8 +166,7 @@ bool focus_name_group(struct engine *engine, UNUSED const struct verb *verb, cha
 }
 
 bool focus_list(struct engine *engine) {
-    struct idset stopped = ids_among(&engine->members, &engine->members);
-    ids_remove(&stopped, &engine->running);
+    struct idset stopped = ids_without(&engine->members, &engine->running);
     list_set(engine, &stopped, "stopped");
     list_set(engine, &engine->running, "running");
     idset_free(&stopped);
@@ -192,11 +196,11 @@ bool focus_attach(struct engine *engine, UNUSED const struct verb *verb, char *w
         engine_offer(engine, task);
     }
     halter_listing_free(listing);
-    engine_await(engine, JOINING_PATIENCE);
+    course_await(engine, JOINING_PATIENCE);
     if (code < 0)
-        return engine_fail(engine, "%s", error.message);
+        return events_fail(engine, "%s", error.message);
     return !idset_is_empty(ids) ||
-           engine_fail(engine, "None of those has a process and is outside the group.");
+           events_fail(engine, "None of those has a process and is outside the group.");
 }
 
 void focus_free(struct engine *engine) {

@@ -17,6 +17,13 @@ struct idset ids_among(const struct idset *set, const struct idset *filter) {
     return common;
 }
 
+struct idset ids_without(const struct idset *set, const struct idset *unwanted) {
+    struct idset rest = {0};
+    ids_add(&rest, set);
+    ids_remove(&rest, unwanted);
+    return rest;
+}
+
 uint32_t ids_first(const struct idset *set) {
     uint32_t first = 0;
     idset_next(set, 0, &first);

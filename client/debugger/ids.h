@@ -14,6 +14,9 @@ void ids_remove(struct idset *set, const struct idset *others);
 /* The members of `set` that `filter` has too, for idset_free. It costs what `set` has. */
 struct idset ids_among(const struct idset *set, const struct idset *filter);
 
+/* Those that `unwanted` lacks, for idset_free. */
+struct idset ids_without(const struct idset *set, const struct idset *unwanted);
+
 uint32_t ids_first(const struct idset *set);
 
 /* For free(). */

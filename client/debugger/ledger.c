@@ -1,9 +1,15 @@
-/* What has become of each point, and what tasks that join are told of them. */
+#include "client/debugger/ledger.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/amends.h"
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/point.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/points.h"
+#include "client/debugger/ration.h"
+#include "client/debugger/state.h"
 #include "common/memory.h"
 
 bool engine_point(const struct engine *engine, size_t index, struct point_view *view) {
@@ -25,12 +31,12 @@ bool engine_point(const struct engine *engine, size_t index, struct point_view *
     return false;
 }
 
-bool points_list(struct engine *engine) {
+bool ledger_list(struct engine *engine) {
     POINTS_EACH (point, engine) {
         char *ids = ids_text(&point->ids);
         char *disabled = ids_text(&point->disabled);
         const char *condition = point->condition;
-        engine_note(engine, "[%s] %s: %s%s%s; %llu hit%s%s%s", ids, point->title, point->words,
+        events_note(engine, "[%s] %s: %s%s%s; %llu hit%s%s%s", ids, point->title, point->words,
                     !condition   ? ""
                     : *condition ? "; now only if "
                                  : "; now without a condition",
@@ -38,17 +44,17 @@ bool points_list(struct engine *engine) {
                     *disabled ? "; disabled in " : "", disabled);
         for (struct text rest = text_of(point->commands ?: ""); rest.size > 0;) {
             struct text line = text_take_field(&rest, '\n');
-            engine_note(engine, "    %.*s", (int)line.size, line.at);
+            events_note(engine, "    %.*s", (int)line.size, line.at);
         }
         free(ids);
         free(disabled);
     }
     if (engine->points.count == 0)
-        engine_note(engine, "No breakpoints or watchpoints.");
+        events_note(engine, "No breakpoints or watchpoints.");
     return true;
 }
 
-bool points_save(struct engine *engine, const char *file) {
+bool ledger_save(struct engine *engine, const char *file) {
     struct buffer script = {0};
     size_t count = 0;
     POINTS_EACH (point, engine) {
@@ -68,13 +74,13 @@ bool points_save(struct engine *engine, const char *file) {
         free(disabled);
     }
     if (count > 0)
-        engine_emit(engine, (struct event){EVENT_FILE, file, .noun = "breakpoint", .count = count,
+        events_emit(engine, (struct event){EVENT_FILE, file, .noun = "breakpoint", .count = count,
                                            .contents = &script});
     buffer_free(&script);
-    return count > 0 || engine_fail(engine, "There is nothing to save.");
+    return count > 0 || events_fail(engine, "There is nothing to save.");
 }
 
-void points_hear(struct engine *engine, const Group__Saying *saying, const struct idset *ids) {
+void ledger_hear(struct engine *engine, const Group__Saying *saying, const struct idset *ids) {
     POINTS_EACH (point, engine) {
         bool is_hit = saying->has_point && saying->point == point->number;
         point->hits += is_hit ? idset_count(ids) : 0;
@@ -87,23 +93,22 @@ void points_hear(struct engine *engine, const Group__Saying *saying, const struc
     }
 }
 
-void points_hear_resumption(struct engine *engine, const struct idset *ids) {
+void ledger_hear_resumption(struct engine *engine, const struct idset *ids) {
     POINTS_EACH (point, engine)
         ids_remove(&point->visitors, ids);
 }
 
-const char *points_commands_for(const struct engine *engine, const Group__Saying *saying) {
+const char *ledger_commands_for(const struct engine *engine, const Group__Saying *saying) {
     POINTS_EACH (point, engine)
         if (saying->kind == GROUP__SAYING__KIND__HIT && saying->point == point->number)
             return point->commands;
     return NULL;
 }
 
-void points_brief(struct engine *engine, const struct idset *ids) {
+void ledger_brief(struct engine *engine, const struct idset *ids) {
     struct idset *newcomers = &engine->newcomers;
     idset_free(newcomers);
-    ids_add(newcomers, ids);
-    ids_remove(newcomers, &engine->veterans);
+    *newcomers = ids_without(ids, &engine->veterans);
     POINTS_EACH (point, engine) {
         bool is_off = !idset_is_empty(&point->disabled) &&
                       idset_count(&point->disabled) >= idset_count(&point->ids);
@@ -117,16 +122,16 @@ void points_brief(struct engine *engine, const struct idset *ids) {
     }
 }
 
-void points_finish_brief(struct engine *engine) {
+void ledger_finish_brief(struct engine *engine) {
     const struct idset *ids = &engine->course.ids;
     POINTS_EACH (point, engine) {
         struct idset disabled = ids_among(ids, &point->disabled);
         legs_send(engine, ORDER(DISABLE, .number = (int32_t)point->number), &disabled);
         if (point->condition)
-            point_tune(engine, point, GROUP__ORDER__KIND__CONDITION, point->condition, ids);
+            amends_tune(engine, point, GROUP__ORDER__KIND__CONDITION, point->condition, ids);
         if (point->passes > 0) {
             char *count = must_format("%llu", (unsigned long long)point->passes);
-            point_tune(engine, point, GROUP__ORDER__KIND__IGNORE, count, &engine->newcomers);
+            amends_tune(engine, point, GROUP__ORDER__KIND__IGNORE, count, &engine->newcomers);
             free(count);
         }
         idset_free(&disabled);

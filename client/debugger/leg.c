@@ -1,8 +1,11 @@
+#include "client/debugger/leg.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/news.h"
+#include "client/debugger/state.h"
 #include "client/lib/stacks.h"
 #include "client/lib/stream.h"
 #include "common/clock.h"
@@ -93,7 +96,7 @@ static bool take_answer(struct engine *engine, struct leg *leg, const Group__Ans
     if (!is_news)
         answers_add(&engine->course.replies, answer->saying, &ids);
     else
-        engine_hear(engine, answer->saying, &ids);
+        news_hear(engine, answer->saying, &ids);
     if (is_news && saying_is_farewell(answer->saying->kind))
         ids_remove(&leg->ids, &ids);
     idset_free(&ids);
@@ -146,7 +149,7 @@ void legs_pump(struct engine *engine) {
         if (!leg->failure.code)
             continue;
         char *words = must_format("lost touch with agent %s: %s", leg->agent, leg->failure.message);
-        engine_hear(engine, &SAYING(DROPPED, words), &leg->ids);
+        news_hear(engine, &SAYING(DROPPED, words), &leg->ids);
         free(words);
         close_leg(leg);
     }
@@ -157,6 +160,12 @@ const char *legs_awaited(const struct engine *engine) {
         if (leg->owed > 0)
             return leg->agent;
     return NULL;
+}
+
+void legs_forgive(struct engine *engine) {
+    engine->abandoned = engine->serial;
+    LIST_EACH (leg, &engine->legs, struct leg, in_engine)
+        leg->owed = 0;
 }
 
 void legs_free(struct engine *engine) {

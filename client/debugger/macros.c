@@ -1,7 +1,12 @@
+#include "client/debugger/macros.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/debugger/internal.h"
+#include "client/debugger/events.h"
+#include "client/debugger/script.h"
+#include "client/debugger/state.h"
+#include "client/debugger/verbs.h"
 #include "common/memory.h"
 
 struct macro {
@@ -21,14 +26,14 @@ static struct macro *find(const struct engine *engine, const char *name) {
 
 static bool define(struct engine *engine, const char *name, struct text body, bool is_alias) {
     if (!*name || name[syntax_measure_verb(name)])
-        return engine_fail(engine, "A command cannot be called \"%s\".", name);
+        return events_fail(engine, "A command cannot be called \"%s\".", name);
     if (strcmp(verbs_spell_out(name) ?: "", name) == 0)
-        return engine_fail(engine, "`%s` is a command already.", name);
+        return events_fail(engine, "`%s` is a command already.", name);
     struct text hooked = text_of(name);
     if ((text_take(&hooked, "hook-") || text_take(&hooked, "hookpost-")) &&
         !macros_exist(engine, hooked.at) &&
         !text_is(hooked, verbs_spell_out(hooked.at) ?: hooked.at))
-        return engine_fail(engine, "A hook takes its command's full name, `%s`.",
+        return events_fail(engine, "A hook takes its command's full name, `%s`.",
                            verbs_spell_out(hooked.at));
     struct macro *macro = find(engine, name) ?: NEW(struct macro);
     must_replace(&macro->name, name);
@@ -55,7 +60,7 @@ bool macros_document(struct engine *engine, UNUSED const struct verb *verb, char
     struct macro *macro = find(engine, words);
     struct text help = engine->course.statement.body;
     if (!macro)
-        return engine_fail(engine, "You have defined no command called \"%s\".", words);
+        return events_fail(engine, "You have defined no command called \"%s\".", words);
     free(macro->help);
     macro->help = must_format("%.*s", (int)help.size, help.at);
     return true;
@@ -99,7 +104,7 @@ bool macros_explain(struct engine *engine, const char *name) {
     const struct macro *macro = find(engine, name);
     for (struct text rest = text_of(macro ? macro->help ?: macro->body : ""); rest.size > 0;) {
         struct text line = text_take_field(&rest, '\n');
-        engine_note(engine, "%.*s", (int)line.size, line.at);
+        events_note(engine, "%.*s", (int)line.size, line.at);
     }
     return macro;
 }
@@ -107,7 +112,7 @@ bool macros_explain(struct engine *engine, const char *name) {
 void macros_list(struct engine *engine) {
     LIST_EACH (macro, &engine->macros, struct macro, in_engine) {
         const char *help = macro->help ?: "your own";
-        engine_note(engine, "%-36s %.*s", macro->name, (int)strcspn(help, "\n"), help);
+        events_note(engine, "%-36s %.*s", macro->name, (int)strcspn(help, "\n"), help);
     }
 }
 

@@ -1,5 +1,11 @@
+#include "client/debugger/news.h"
+
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/ledger.h"
+#include "client/debugger/macros.h"
+#include "client/debugger/reaction.h"
+#include "client/debugger/state.h"
 #include "common/clock.h"
 
 /* News that nobody awaits is kept until there is a lull, so that it can be merged. */
@@ -17,7 +23,7 @@ static void hear_sign(struct course *course, const struct idset *ids, bool is_st
     }
 }
 
-void engine_settle(struct engine *engine, const struct idset *ids, bool is_stop) {
+void news_settle(struct engine *engine, const struct idset *ids, bool is_stop) {
     ids_remove(&engine->running, ids);
     if (is_stop && (engine->displays.count > 0 || macros_exist(engine, STOP_HOOK)))
         ids_add(&engine->unshown, ids);
@@ -25,12 +31,12 @@ void engine_settle(struct engine *engine, const struct idset *ids, bool is_stop)
     hear_sign(&engine->reaction.suspended, ids, is_stop);
 }
 
-void engine_hear(struct engine *engine, const Group__Saying *saying, const struct idset *ids) {
+void news_hear(struct engine *engine, const Group__Saying *saying, const struct idset *ids) {
     int64_t now = clock_now();
     bool is_stop = saying_is_stop(saying->kind);
     if (idset_is_empty(ids))
         return;
-    points_hear(engine, saying, ids);
+    ledger_hear(engine, saying, ids);
     if (!is_stop && !saying_is_farewell(saying->kind)) {
         answers_add(&engine->traces, saying, ids);
         engine->first_trace = MIN(engine->first_trace, now);
@@ -47,26 +53,26 @@ void engine_hear(struct engine *engine, const Group__Saying *saying, const struc
     idset_free(&joined);
     ids_remove(&engine->joining, ids);
     ids_remove(&engine->roaming, ids);
-    struct idset settled = ids_among(ids, ids);
     if (is_stop) {
-        ids_remove(&settled, &engine->reaction.due_ids);
+        struct idset settled = ids_without(ids, &engine->reaction.due_ids);
+        news_settle(engine, &settled, true);
+        idset_free(&settled);
     } else {
         ids_remove(&engine->members, ids);
         ids_remove(&engine->unbriefed, ids);
+        news_settle(engine, ids, false);
     }
-    engine_settle(engine, &settled, is_stop);
-    idset_free(&settled);
 }
 
 static void publish_traces(struct engine *engine) {
-    engine_show_news(engine, &engine->traces);
+    events_show_news(engine, &engine->traces);
     answers_free(&engine->traces);
     engine->first_trace = NEVER;
 }
 
-void engine_publish(struct engine *engine) {
+void news_publish(struct engine *engine) {
     publish_traces(engine);
-    engine_show_news(engine, &engine->news);
+    events_show_news(engine, &engine->news);
     answers_free(&engine->news);
     engine->first_news = NEVER;
 }
@@ -85,7 +91,7 @@ static int64_t news_due(const struct engine *engine) {
 
 int64_t news_tend(struct engine *engine, int64_t now) {
     if (now >= news_due(engine))
-        engine_publish(engine);
+        news_publish(engine);
     if (now - STALE >= engine->first_trace)
         publish_traces(engine);
     return MIN(news_due(engine),

@@ -1,9 +1,15 @@
+#include "client/debugger/points.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/point.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/ration.h"
+#include "client/debugger/script.h"
+#include "client/debugger/state.h"
 #include "common/memory.h"
 
 enum {
@@ -98,12 +104,12 @@ static void keep_where_it_took(struct engine *engine) {
         engine->last_point--;
         point_free(point);
     }
-    engine_show_replies(engine);
+    events_show_replies(engine);
 }
 
 static bool place(struct engine *engine, struct point *point) {
     ids_add(&point->ids, &engine->course.ids);
-    return data_ask(engine, point_order(point), keep_where_it_took);
+    return course_ask(engine, point_order(point), keep_where_it_took);
 }
 
 /* An address, or a place that is reckoned from where a task is. */
@@ -135,7 +141,7 @@ static void end_probe(struct engine *engine) {
     engine->course.sequel(engine);
 }
 
-bool point_probe(struct engine *engine, const char *where, engine_step *conclude) {
+bool point_probe(struct engine *engine, const char *where, course_step *conclude) {
     place(engine, breakpoint_new(engine, "break", where));
     engine->course.sequel = conclude;
     engine->course.conclude = end_probe;
@@ -153,7 +159,7 @@ static bool is_in_file(struct text place, const char *file) {
 static void break_at_matches(struct engine *engine) {
     const struct course *course = &engine->course;
     struct answers matches = {0};
-    engine_show_errors(engine);
+    events_show_errors(engine);
     for (size_t i = 0; i < answers_count(&course->replies); i++) {
         const struct answer *answer = answers_items(&course->replies)[i];
         bool is_list = answer->saying->kind == GROUP__SAYING__KIND__VALUE;
@@ -169,12 +175,12 @@ static void break_at_matches(struct engine *engine) {
     for (size_t i = 0; i < answers_count(&matches); i++)
         MUST(buffer_format(&script, "%s", answers_items(&matches)[i]->saying->text));
     if (answers_count(&matches) > MOST_MATCHES)
-        engine_fail(engine, "%zu functions match, and `rbreak` takes %d at most.",
+        events_fail(engine, "%zu functions match, and `rbreak` takes %d at most.",
                     answers_count(&matches), MOST_MATCHES);
     else if (script.size > 0)
         script_call(engine, (const char *)script.data);
     else if (!idset_is_empty(&course->ids))
-        engine_note(engine, "No function matches.");
+        events_note(engine, "No function matches.");
     buffer_free(&script);
     answers_free(&matches);
 }
@@ -183,7 +189,7 @@ bool points_break_matching(struct engine *engine, UNUSED const struct verb *verb
     char *colon = strchr(words, ':');
     bool has_file = colon && colon[1] != ':' && colon[-(colon > words)] != '[';
     engine->course.argument = must_format("%.*s", has_file ? (int)(colon - words) : 0, words);
-    return data_ask(
+    return course_ask(
         engine, ORDER(FUNCTIONS, COMMAND(has_file ? colon + 1 : words), .everywhere = !has_file),
         break_at_matches);
 }

@@ -1,6 +1,7 @@
-/* `enable once`, `enable count` and `enable delete`. Each task counts its own hits. */
+#include "client/debugger/ration.h"
+
 #include "client/debugger/ids.h"
-#include "client/debugger/point.h"
+#include "client/debugger/leg.h"
 #include "common/memory.h"
 
 /* The tasks that have the same in store. */

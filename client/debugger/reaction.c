@@ -1,17 +1,24 @@
+#include "client/debugger/reaction.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/control.h"
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/ledger.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/news.h"
+#include "client/debugger/script.h"
+#include "client/debugger/state.h"
 #include "common/clock.h"
-#include "common/memory.h"
 
 /* How long a hit waits for others, so that their commands' answers are merged. */
 #define GATHERING (50 * MILLISECOND)
 
 bool reaction_claim(struct engine *engine, const Group__Saying *saying, const struct idset *ids) {
     struct reaction *reaction = &engine->reaction;
-    if (!points_commands_for(engine, saying))
+    if (!ledger_commands_for(engine, saying))
         return false;
     if (answers_count(&reaction->due) == 0)
         reaction->first_due = clock_now();
@@ -32,7 +39,7 @@ int64_t reaction_consider(struct engine *engine, int64_t now) {
     if (idset_count(&engine->running) > idset_count(&reaction->due_ids) &&
         now < reaction->first_due + GATHERING)
         return reaction->first_due + GATHERING;
-    engine_publish(engine);
+    news_publish(engine);
     *reaction = (struct reaction){.is_under_way = true,
                                   .hits = reaction->due,
                                   .ids = reaction->due_ids,
@@ -56,20 +63,20 @@ static void select_thread(struct engine *engine, const struct answer *hit) {
     for (size_t i = 0; i < answers_count(hits); i++)
         count += idset_count(&answers_items(hits)[i]->ids);
     const char *number = strchr(hit->saying->subject ?: "thread 1", ' ') ?: "";
-    engine_begin_course(engine);
+    course_begin(engine);
     engine->course.is_own = true;
     if (count > idset_count(&engine->reaction.ids))
         legs_send(engine, ORDER(THREAD, .number = (int32_t)strtol(number, NULL, 10)), &hit->ids);
 }
 
 static void react(struct engine *engine, const struct answer *hit) {
-    const char *commands = points_commands_for(engine, hit->saying) ?: "";
+    const char *commands = ledger_commands_for(engine, hit->saying) ?: "";
     if (is_silent(commands)) {
-        engine_emit(engine, (struct event){EVENT_SILENT_HIT, .answers = &hit, .count = 1});
+        events_emit(engine, (struct event){EVENT_SILENT_HIT, .answers = &hit, .count = 1});
     } else {
         struct answers news = {0};
         answers_add(&news, hit->saying, &hit->ids);
-        engine_show_news(engine, &news);
+        events_show_news(engine, &news);
         answers_free(&news);
     }
     select_thread(engine, hit);
@@ -118,7 +125,7 @@ void reaction_end(struct engine *engine) {
     engine->course = reaction->suspended;
     clear(reaction);
     ids_remove(&engine->roaming, &stopped);
-    engine_settle(engine, &stopped, true);
+    news_settle(engine, &stopped, true);
     idset_free(&stopped);
 }
 

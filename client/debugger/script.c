@@ -1,11 +1,15 @@
-/* Blocks are carried out here, and not by gdb, so that they may hold any of the group's commands.
- * Tasks go through one in step. A condition is judged in each, and a branch or a turn of a loop is
- * for those in which it has come out so. */
+#include "client/debugger/script.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/events.h"
+#include "client/debugger/focus.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/settings.h"
+#include "client/debugger/state.h"
+#include "client/debugger/verbs.h"
 #include "common/memory.h"
 
 enum {
@@ -51,7 +55,7 @@ static size_t depth(const struct engine *engine) {
 
 bool script_push(struct engine *engine, struct text commands, const struct idset *ids) {
     if (engine->routines.count >= DEEPEST)
-        return engine_fail(engine, "Commands are nested more than %d deep.", DEEPEST);
+        return events_fail(engine, "Commands are nested more than %d deep.", DEEPEST);
     struct routine *routine = NEW(struct routine);
     routine->commands = must_format("%.*s", (int)commands.size, commands.at);
     routine->rest = text_of(routine->commands);
@@ -132,13 +136,13 @@ bool engine_wants_more(const struct engine *engine) {
 }
 
 static void refuse_endless(struct engine *engine, struct text head) {
-    engine_fail(engine, "`%.*s` lacks its `end`.", (int)head.size, head.at);
+    events_fail(engine, "`%.*s` lacks its `end`.", (int)head.size, head.at);
 }
 
 void engine_end_input(struct engine *engine) {
     struct text draft = text_in(&engine->draft);
     if (engine_wants_more(engine)) {
-        engine_begin_course(engine);
+        course_begin(engine);
         refuse_endless(engine, text_take_field(&draft, '\n'));
     }
     buffer_free(&engine->draft);
@@ -161,18 +165,18 @@ static void begin_turn(struct engine *engine) {
 void script_step(struct engine *engine) {
     struct routine *routine = innermost(engine);
     struct course *course = &engine->course;
-    engine_begin_course(engine);
+    course_begin(engine);
     if (routine->rest.size == 0 || idset_is_empty(&routine->ids)) {
         ids_add(&routine->ids, &routine->resting);
         routine->rest.size = idset_is_empty(&routine->resting) ? routine->rest.size : 0;
         idset_free(&routine->resting);
     }
     if (routine->is_confined)
-        engine_confine_course(engine, &routine->ids);
+        course_confine(engine, &routine->ids);
     if ((routine->is_confined && idset_is_empty(&course->ids)) ||
         (routine->rest.size == 0 && !routine->condition)) {
         if (routine->sink)
-            engine_emit(engine, (struct event){EVENT_SINK, .text = routine->sink});
+            events_emit(engine, (struct event){EVENT_SINK, .text = routine->sink});
         routine_free(routine);
     } else if (routine->rest.size == 0) {
         focus_ask_whether(engine, routine->condition, begin_turn);
@@ -219,7 +223,7 @@ bool script_leave_loop(struct engine *engine, const struct verb *verb, UNUSED ch
         if (routine->condition)
             return true;
     }
-    return engine_fail(engine, "`%s` is outside any loop.", verb->name);
+    return events_fail(engine, "`%s` is outside any loop.", verb->name);
 }
 
 /* ---- pipe */
@@ -240,12 +244,12 @@ bool script_pipe(struct engine *engine, const struct verb *verb, char *words) {
     if (!end || end == words || !sink[strspn(sink, " \t")])
         return verb_misused(engine, verb);
     if (script_is_piping(engine))
-        return engine_fail(engine, "One `pipe` cannot be within another.");
+        return events_fail(engine, "One `pipe` cannot be within another.");
     *end = '\0';
     if (!script_call(engine, words))
         return false;
     innermost(engine)->sink = must_copy(sink);
-    engine_emit(engine, (struct event){.kind = EVENT_PIPE});
+    events_emit(engine, (struct event){.kind = EVENT_PIPE});
     return true;
 }
 
@@ -264,11 +268,11 @@ static char *phrase_python(struct text program, const char *mode) {
 bool script_python(struct engine *engine, const struct verb *verb, char *words) {
     bool is_interactive = !verb_is(verb, "python");
     if (is_interactive && !*words)
-        return engine_fail(
+        return events_fail(
             engine, "In a group, write `pi EXPRESSION`. For Python's own prompt, use `solo`.");
     char *command = phrase_python(*words ? text_of(words) : engine->course.statement.body,
                                   is_interactive ? "single" : "exec");
-    data_ask(engine, ORDER(ASK, COMMAND(command), .literal = true), engine_show_replies);
+    course_ask(engine, ORDER(ASK, COMMAND(command), .literal = true), events_show_replies);
     free(command);
     return true;
 }
@@ -276,7 +280,7 @@ bool script_python(struct engine *engine, const struct verb *verb, char *words) 
 /* A file of Python defines things, such as pretty-printers, which are the whole gdb's. */
 bool script_source(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     struct buffer script = {0};
-    engine_emit(engine, (struct event){EVENT_SOURCE, .text = words, .script = &script});
+    events_emit(engine, (struct event){EVENT_SOURCE, .text = words, .script = &script});
     bool is_python = strcmp(strrchr(words, '.') ?: "", ".py") == 0;
     char *command = script.data && is_python ? phrase_python(text_in(&script), "exec") : NULL;
     MUST(!script.data || buffer_format(&script, "%s", ""));

@@ -1,8 +1,13 @@
+#include "client/debugger/settings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/data.h"
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/state.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/quantity.h"
@@ -11,7 +16,7 @@ static void keep_setting(struct engine *engine) {
     struct course *course = &engine->course;
     MUST(buffer_append(&engine->settings, (void *)&course->argument, sizeof(char *)));
     course->argument = NULL;
-    engine_show_replies(engine);
+    events_show_replies(engine);
 }
 
 /* Tasks that share a gdb share its settings, so these are never for the focus alone. */
@@ -19,7 +24,7 @@ bool settings_apply(struct engine *engine, const char *command) {
     struct course *course = &engine->course;
     course->argument = must_copy(command);
     ids_add(&course->ids, &engine->members);
-    return data_ask(engine, ORDER(SETTING, COMMAND(course->argument)), keep_setting);
+    return course_ask(engine, ORDER(SETTING, COMMAND(course->argument)), keep_setting);
 }
 
 static bool join(struct engine *engine, const struct verb *verb, const char *words,
@@ -38,7 +43,7 @@ static bool set_patience(struct engine *engine, const char *time) {
     int64_t patience;
     struct error error;
     if (!quantity_parse_duration(time, &patience, &error))
-        return engine_fail(engine, "%s", error.message);
+        return events_fail(engine, "%s", error.message);
     engine->patience = MAX(1, MIN(patience, 1000 * DAY));
     return true;
 }
@@ -58,9 +63,9 @@ bool settings_set(struct engine *engine, const struct verb *verb, char *words) {
     if (strcmp(first, "patience") == 0)
         done = set_patience(engine, rest);
     else if (word_abbreviates(first, "logging", 3))
-        engine_note(engine, "In a group, --report FILE keeps a log.");
+        events_note(engine, "In a group, --report FILE keeps a log.");
     else if (is_fixed)
-        engine_note(engine, "In a group, %s stays as it is.", first);
+        events_note(engine, "In a group, %s stays as it is.", first);
     else if (word_abbreviates(first, "variable", 3) || strchr(words, '=') || *first == '$' ||
              strstr(first, "++") || strstr(first, "--"))
         done = join(engine, verb, words, data_pass_on);

@@ -1,8 +1,13 @@
+#include "client/debugger/tables.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/events.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/ledger.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/state.h"
 #include "common/memory.h"
 #include "proto/group/value.h"
 #include "proto/model/bytes.h"
@@ -12,9 +17,9 @@ enum {
 };
 
 static bool ask_for_whole(struct engine *engine, Group__Order order, const char *expression,
-                          engine_step *conclude) {
+                          course_step *conclude) {
     if (*expression == '/')
-        return engine_fail(engine, "Only `print` takes a format.");
+        return events_fail(engine, "Only `print` takes a format.");
     char *command = must_format("with print elements unlimited -- with print repeats unlimited -- "
                                 "with print pretty off -- with print array-indexes off -- "
                                 "with print max-depth unlimited -- "
@@ -22,7 +27,7 @@ static bool ask_for_whole(struct engine *engine, Group__Order order, const char 
                                 expression);
     order.n_commands = 1;
     order.commands = &command;
-    data_ask(engine, order, conclude);
+    course_ask(engine, order, conclude);
     free(command);
     return true;
 }
@@ -35,17 +40,17 @@ static size_t sift(struct engine *engine, struct buffer *values) {
         MUST(answer->saying->kind == GROUP__SAYING__KIND__ERROR ||
              buffer_append(values, (const void *)&answer, sizeof(void *)));
     }
-    engine_show_errors(engine);
+    events_show_errors(engine);
     return BUFFER_COUNT(values, void *);
 }
 
 bool tables_digest(struct engine *engine, const struct verb *verb, char *words) {
-    return ask_for_whole(engine, strcmp(verb->name, "nan") == 0 ? ORDER(FLAWS) : ORDER(SUMMARY),
-                         words, engine_show_replies);
+    return ask_for_whole(engine, verb_is(verb, "nan") ? ORDER(FLAWS) : ORDER(SUMMARY), words,
+                         events_show_replies);
 }
 
 bool tables_sketch(struct engine *engine, const char *expression, int32_t cells) {
-    return ask_for_whole(engine, ORDER(SKETCH, .number = cells), expression, engine_show_replies);
+    return ask_for_whole(engine, ORDER(SKETCH, .number = cells), expression, events_show_replies);
 }
 
 /* ---- compare */
@@ -129,12 +134,12 @@ static void compare(struct engine *engine) {
         if (element->differs || element->sightings != count)
             element->is_shown = ++differing <= MOST_DIFFERENCES;
     walk_all(&comparison, &values, collect);
-    engine_show(engine, &comparison.differences);
+    events_show(engine, &comparison.differences);
     size_t total = comparison.elements.count;
     if (count > 0 && differing == 0)
-        engine_note(engine, "It is the same in every task that has it.");
+        events_note(engine, "It is the same in every task that has it.");
     else if (total > 1)
-        engine_note(engine, "%zu of %zu elements %s%s", differing, total,
+        events_note(engine, "%zu of %zu elements %s%s", differing, total,
                     differing == 1 ? "differs" : "differ",
                     differing > MOST_DIFFERENCES ? ", and those are the first." : ".");
     index_clear(&comparison.by_key);
@@ -201,7 +206,7 @@ static void save(struct engine *engine) {
         }
     }
     if (count > 0)
-        engine_emit(engine,
+        events_emit(engine,
                     (struct event){EVENT_FILE, .text = engine->course.argument, .noun = "row",
                                    .count = sheet.rows, .contents = &sheet.text});
     buffer_free(&sheet.text);
@@ -212,6 +217,6 @@ static void save(struct engine *engine) {
 bool tables_save(struct engine *engine, const struct verb *verb, char *words) {
     engine->course.argument = must_copy(words_take(&words));
     if (*words && word_abbreviates(engine->course.argument, "breakpoints", strlen("break")))
-        return points_save(engine, words);
+        return ledger_save(engine, words);
     return *words ? ask_for_whole(engine, ORDER(ASK), words, save) : verb_misused(engine, verb);
 }

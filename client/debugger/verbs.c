@@ -1,9 +1,24 @@
+#include "client/debugger/verbs.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/debugger/amends.h"
+#include "client/debugger/control.h"
+#include "client/debugger/data.h"
+#include "client/debugger/displays.h"
+#include "client/debugger/events.h"
+#include "client/debugger/focus.h"
 #include "client/debugger/ids.h"
-#include "client/debugger/internal.h"
+#include "client/debugger/leg.h"
+#include "client/debugger/macros.h"
+#include "client/debugger/points.h"
+#include "client/debugger/script.h"
+#include "client/debugger/settings.h"
+#include "client/debugger/state.h"
+#include "client/debugger/tables.h"
+#include "client/debugger/values.h"
 #include "common/memory.h"
 
 static verb_handler help, echo, shell, nothing, stray, refuse;
@@ -35,13 +50,13 @@ static const struct verb verbs[] = {
     {"awatch", "aw", points_watch, ASKS, "EXPRESSION", NULL, NULL},
     {"trace", "tr", points_trace, ASKS | PLACE, "PLACE EXPRESSION, ...", "record these there, and go on", "tp"},
     {"dprintf", "dp", points_print, ASKS | PLACE, "PLACE, \"FORMAT\", EXPRESSION, ...", "print there, and go on", NULL},
-    {"ignore", "ig", points_ignore, ASKS, "NUMBER COUNT", "have each task pass a point that many times", NULL},
-    {"commands", "comm", points_commands, BLOCK, "[NUMBER...] ... end", "what to do for the tasks that hit a point", NULL},
-    {"clear", "cl", points_clear, TASKS | PLACE, "[PLACE]", "delete the breakpoints there", NULL},
-    {"condition", "cond", points_condition, WORDS, "NUMBER [CONDITION]", "change or remove a point's condition", NULL},
-    {"delete", "d", points_amend, 0, "[NUMBER...]", "take points out of the focus; also disable and enable", NULL},
-    {"disable", "dis", points_amend, 0, "[NUMBER...]", NULL, NULL},
-    {"enable", "en", points_amend, 0, "[once | delete | count COUNT] [NUMBER...]", NULL, NULL},
+    {"ignore", "ig", amends_ignore, ASKS, "NUMBER COUNT", "have each task pass a point that many times", NULL},
+    {"commands", "comm", amends_commands, BLOCK, "[NUMBER...] ... end", "what to do for the tasks that hit a point", NULL},
+    {"clear", "cl", amends_clear, TASKS | PLACE, "[PLACE]", "delete the breakpoints there", NULL},
+    {"condition", "cond", amends_condition, WORDS, "NUMBER [CONDITION]", "change or remove a point's condition", NULL},
+    {"delete", "d", amends_switch, 0, "[NUMBER...]", "take points out of the focus; also disable and enable", NULL},
+    {"disable", "dis", amends_switch, 0, "[NUMBER...]", NULL, NULL},
+    {"enable", "en", amends_switch, 0, "[once | delete | count COUNT] [NUMBER...]", NULL, NULL},
 
     {"continue", "c", control_resume, STEPS, "[COUNT] [&]", "run; with &, do not wait", "fg"},
     {"next", "n", control_resume, STEPS, "[COUNT]", "run to the next line; also nexti", NULL},
@@ -72,8 +87,8 @@ static const struct verb verbs[] = {
     {"print", "p", values_print, TASKS, "[/FORMAT] EXPRESSION", "show a value, or a slice: a[10]@5, a(10:14)", "inspect"},
     {"output", "ou", values_print, ASKS, "[/FORMAT] EXPRESSION", NULL, NULL},
     {"call", "call", values_print, ASKS, "EXPRESSION", NULL, NULL},
-    {"display", "disp", values_display, TASKS, "[/FORMAT] [EXPRESSION]", "show it at each stop; also undisplay", NULL},
-    {"undisplay", "und", values_undisplay, 0, "[NUMBER...]", NULL, NULL},
+    {"display", "disp", displays_add, TASKS, "[/FORMAT] [EXPRESSION]", "show it at each stop; also undisplay", NULL},
+    {"undisplay", "und", displays_remove, 0, "[NUMBER...]", NULL, NULL},
     {"set", "set", settings_set, WORDS, "var ASSIGNMENT | patience TIME | ...", "assign in each task, or change a setting", NULL},
     {"handle", "ha", settings_change, ASKS, "SIGNAL ACTION...", NULL, NULL},
     {"directory", "dir", settings_change, ASKS, "FOLDER", NULL, NULL},
@@ -152,11 +167,11 @@ bool verb_is(const struct verb *verb, const char *name) {
 }
 
 bool verb_misused(struct engine *engine, const struct verb *verb) {
-    return engine_fail(engine, "Usage: %s %s", verb->name, verb->usage);
+    return events_fail(engine, "Usage: %s %s", verb->name, verb->usage);
 }
 
 static bool refuse(struct engine *engine, const struct verb *verb, UNUSED char *words) {
-    return engine_fail(engine, "That command is not for a group: %s.", verb->usage);
+    return events_fail(engine, "That command is not for a group: %s.", verb->usage);
 }
 
 static bool nothing(UNUSED struct engine *engine, UNUSED const struct verb *verb,
@@ -165,12 +180,12 @@ static bool nothing(UNUSED struct engine *engine, UNUSED const struct verb *verb
 }
 
 static bool stray(struct engine *engine, UNUSED const struct verb *verb, UNUSED char *words) {
-    return engine_fail(engine, "No block is open.");
+    return events_fail(engine, "No block is open.");
 }
 
 static bool shell(struct engine *engine, const struct verb *verb, char *words) {
     char *command = must_format("%s%s", verb_is(verb, "make") ? "make " : "", words);
-    engine_emit(engine, (struct event){EVENT_SHELL, .text = command});
+    events_emit(engine, (struct event){EVENT_SHELL, .text = command});
     free(command);
     return true;
 }
@@ -178,14 +193,14 @@ static bool shell(struct engine *engine, const struct verb *verb, char *words) {
 static bool echo(struct engine *engine, UNUSED const struct verb *verb, char *words) {
     for (char *end; *words; words = end ? end + strlen("\\n") : "") {
         end = strstr(words, "\\n");
-        engine_note(engine, "%.*s", (int)(end ? (size_t)(end - words) : strlen(words)), words);
+        events_note(engine, "%.*s", (int)(end ? (size_t)(end - words) : strlen(words)), words);
     }
     return true;
 }
 
 static void explain(struct engine *engine, const struct verb *verb) {
     char *form = must_format("%s %s", verb->name, verb->usage);
-    engine_note(engine, "%-36s %s", form, verb->help);
+    events_note(engine, "%-36s %s", form, verb->help);
     free(form);
 }
 
@@ -204,9 +219,9 @@ static bool help(struct engine *engine, UNUSED const struct verb *verb, char *wo
             if (topic->help)
                 explain(engine, topic);
         macros_list(engine);
-        engine_note(engine,
+        events_note(engine,
                     "TASKS are ids such as 0-3,8, a group's name, all, stopped or running.");
-        engine_note(engine, "Any other command goes to gdb, once for each task in the focus.");
+        events_note(engine, "Any other command goes to gdb, once for each task in the focus.");
     }
     return true;
 }
@@ -235,7 +250,7 @@ bool verbs_obey(struct engine *engine, char *line) {
         (traits & VERB_TAKES_BLOCK && !engine->course.statement.is_block))
         return verb_misused(engine, verb);
     if (traits & VERB_NEEDS_TASKS && idset_is_empty(&engine->course.ids))
-        return engine_fail(engine, idset_is_empty(&engine->members)
+        return events_fail(engine, idset_is_empty(&engine->members)
                                        ? "No task is left in the group."
                                        : "No task is left in the focus; try `focus all`.");
     return verb ? verb->handle(engine, verb, words) : data_pass_on(engine, line);
@@ -262,7 +277,7 @@ static void offer_words(struct engine *engine) {
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         if (strlen(line) > skipped && !strstr(line, "***"))
             MUST(buffer_format(&words, "%s\n", line + skipped));
-    engine_emit(engine, (struct event){EVENT_COMPLETIONS, .text = (char *)words.data ?: ""});
+    events_emit(engine, (struct event){EVENT_COMPLETIONS, .text = (char *)words.data ?: ""});
     buffer_free(&words);
     free(lines);
 }
@@ -273,7 +288,7 @@ static void offer_verbs(struct engine *engine, const char *start) {
         if (verb->handle != refuse && word_abbreviates(start, verb->name, 0))
             MUST(buffer_format(&words, "%s\n", verb->name));
     macros_complete(engine, start, &words);
-    engine_emit(engine, (struct event){EVENT_COMPLETIONS, .text = (char *)words.data ?: ""});
+    events_emit(engine, (struct event){EVENT_COMPLETIONS, .text = (char *)words.data ?: ""});
     buffer_free(&words);
 }
 
@@ -299,6 +314,6 @@ void verbs_complete(struct engine *engine, const char *line) {
     idset_free(&course->ids);
     course->ids = one;
     char *command = must_format("complete %s%s", course->argument, space + 1);
-    data_ask(engine, ORDER(ASK, COMMAND(command), .literal = true), offer_words);
+    course_ask(engine, ORDER(ASK, COMMAND(command), .literal = true), offer_words);
     free(command);
 }

@@ -1,7 +1,9 @@
-/* What points.c, amends.c, ledger.c and ration.c share. */
+/* Breakpoints and their kin, and the commands that make them. The engine owns them all. */
 #pragma once
 
-#include "client/debugger/internal.h"
+#include "client/debugger/course.h"
+#include "client/debugger/verbs.h"
+#include "common/list.h"
 
 /* A breakpoint, watchpoint, catchpoint or tracepoint. */
 struct point {
@@ -29,19 +31,14 @@ struct point {
 
 #define POINTS_EACH(each, engine) LIST_EACH (each, &(engine)->points, struct point, in_engine)
 
-void point_free(struct point *point);
+verb_handler points_break, points_break_matching, points_watch, points_catch, points_trace,
+    points_print;
 
 /* That which makes it. It points into the point. */
 Group__Order point_order(struct point *point);
 
 /* Has gdb find a place for the course's tasks, as the last point's. Nothing ever stops there. */
-bool point_probe(struct engine *engine, const char *place, engine_step *conclude);
+bool point_probe(struct engine *engine, const char *place, course_step *conclude);
 
-/* In these tasks, that many more hits will disable the point, or delete it. 0 sets no limit. */
-void ration_set(struct point *point, const struct idset *ids, uint64_t hits, bool deletes);
-void ration_spend(struct engine *engine, struct point *point, const struct idset *ids);
-void rations_free(struct point *point);
-
-/* `kind` is CONDITION or IGNORE. */
-void point_tune(struct engine *engine, const struct point *point, Group__Order__Kind kind,
-                const char *words, const struct idset *ids);
+void point_free(struct point *point);
+void points_free(struct engine *engine);
