@@ -1,6 +1,9 @@
 # What main.py needs besides Halter itself.
-add_executable(round_trip round_trip.c)
+add_executable(round_trip round_trip.c direct.c)
 target_link_libraries(round_trip PRIVATE halter_internal)
+
+add_executable(halter_echo halter_echo.c)
+target_link_libraries(halter_echo PRIVATE Halter::halter)
 
 add_executable(simulated_agents simulated_agents.c)
 target_link_libraries(simulated_agents PRIVATE net)
@@ -19,8 +22,8 @@ target_link_libraries(empty_calls PRIVATE Halter::halter common)
 
 pkg_check_modules(gearman QUIET IMPORTED_TARGET gearmand)
 if(gearman_FOUND)
-    add_executable(gearman_calls gearman_calls.c)
-    target_link_libraries(gearman_calls PRIVATE PkgConfig::gearman common)
+    add_executable(gearman_peer gearman_peer.c direct.c)
+    target_link_libraries(gearman_peer PRIVATE PkgConfig::gearman common)
 endif()
 
 # It has symbols and no sanitizer, so it is watched.

@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from farm import PATIENCE, PROGRAMS, Farm, cpu_time, stop
+from farm import PROGRAMS, Farm
 from figures import Report, WrongResult, check, interleave
+from processes import PATIENCE, stop
 
 REPETITIONS = 3
 WORKERS = 2
@@ -25,21 +26,24 @@ def await_listening(server: subprocess.Popen[bytes], port: int) -> None:
         with suppress(ConnectionRefusedError), socket.create_connection((LOOPBACK, port)):
             return
         time.sleep(0.01)
-    raise WrongResult("gearmand did not start")
+    raise WrongResult(f"{server.args!r} did not start")
 
 
 @contextmanager
-def gearman() -> Iterator[int]:
-    """A server with its workers. Gives its port."""
+def gearman() -> Iterator[tuple[int, list[int]]]:
+    """A server with its workers. Gives its port, and their pids."""
+    check((PROGRAMS / "gearman_peer").exists(), "it was built without libgearman-dev")
     port = free_port()
     with ExitStack() as cleanup:
         server = subprocess.Popen(["/usr/sbin/gearmand", f"--listen={LOOPBACK}", f"--port={port}",
                                    "--log-file=none", "--config-file=/dev/null"])
         cleanup.callback(stop, server)
         await_listening(server, port)
-        for _ in range(WORKERS):
-            cleanup.callback(stop, subprocess.Popen([PROGRAMS / "gearman_calls", str(port)]))
-        yield port
+        workers = [subprocess.Popen([PROGRAMS / "gearman_peer", str(port)],
+                                    env={"PATH": "/usr/bin:/bin"}) for _ in range(WORKERS)]
+        for worker in workers:
+            cleanup.callback(stop, worker)
+        yield port, [each.pid for each in (server, *workers)]
 
 
 def empty(report: Report, calls: int) -> None:
@@ -50,13 +54,9 @@ def empty(report: Report, calls: int) -> None:
         return calls / seconds
 
     def through_gearman() -> float:
-        return calls / float(farm.execute(PROGRAMS / "gearman_calls", port, calls))
+        return calls / float(farm.execute(PROGRAMS / "gearman_peer", port, calls))
 
-    check((PROGRAMS / "gearman_calls").exists(), "it was built without libgearman-dev")
-    with Farm(slots=WORKERS) as farm, gearman() as port:
+    with Farm(slots=WORKERS) as farm, gearman() as (port, _):
         halter, baseline = interleave(REPETITIONS, through_halter, through_gearman)
-        for name, daemon in (("coordinator", farm.coordinator), ("agent", farm.agent)):
-            report.figure(f"the {name}'s CPU time for 1,000",
-                          [1000 * cpu_time(daemon.pid) / (REPETITIONS * calls)], "ms")
     ratio = report.compare("libhalter", halter, "Gearman", baseline, "tasks/s")
-    report.at_least("rate against Gearman", ratio, 2.5, "times")
+    report.at_least("rate against Gearman", ratio, 5, "times")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -11,32 +10,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from figures import WrongResult, check
+from processes import PATIENCE, stop
 
 BUILD = Path(os.environ["HALTER_BUILD"]).resolve()
 HALTER = BUILD / "bin/halter"
 PROGRAMS = BUILD / "tests/bench"
-PATIENCE = 60
-
-
-def memory(pid: int, field: str) -> int:
-    """In bytes: VmRSS is what is resident now, and VmHWM the most that ever was."""
-    found = re.search(rf"^{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.M)
-    if not found:
-        raise ProcessLookupError(pid)
-    return int(found[1]) * 1024
-
-
-def cpu_time(pid: int) -> float:
-    """Seconds, in user and system mode."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def children(pid: int) -> list[int]:
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def stdout_of(process: subprocess.Popen[bytes]) -> IO[bytes]:
@@ -44,42 +25,58 @@ def stdout_of(process: subprocess.Popen[bytes]) -> IO[bytes]:
     return process.stdout
 
 
-def stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(PATIENCE)
-    process.kill()
-    process.wait()
+class Shell:
+    """A folder, and the environment of every command. Use it in a `with` statement."""
+
+    def __init__(self) -> None:
+        self.cleanup = ExitStack()
+        # Beside the build, since /tmp may be in memory, where a sync costs nothing.
+        self.root = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(dir=PROGRAMS)))
+        self.dir = self.root / "farm"
+        self.environment = {"PATH": "/usr/bin:/bin", "HALTER_DIR": str(self.dir),
+                            "HOME": str(self.root), "TMPDIR": str(self.root)}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cleanup.close()
+
+    def execute(self, *args: object, input: bytes = b"") -> bytes:
+        result = subprocess.run([str(arg) for arg in args], input=input, capture_output=True,
+                                env=self.environment)
+        check(result.returncode == 0, f"{args} failed: {result.stderr.decode(errors='replace')}")
+        return result.stdout
+
+    @contextmanager
+    def reading(self, *args: object) -> Iterator[subprocess.Popen[bytes]]:
+        """Starts a command, whose stdout the caller reads to its end. It must succeed."""
+        with subprocess.Popen([str(arg) for arg in args], stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, env=self.environment) as process:
+            try:
+                yield process
+                check(process.wait() == 0, f"{args} failed")
+            finally:
+                process.kill()
 
 
-class Farm:
-    """A coordinator and, unless `slots` is 0, an agent. Use it in a `with` statement."""
+class Farm(Shell):
+    """A shell with a coordinator and, unless `slots` is 0, an agent."""
 
     def __init__(self, slots: int = 2, daemon_variables: Mapping[str, str] = {}) -> None:
-        with ExitStack() as cleanup:
-            # Beside the build, since /tmp may be in memory, where a sync costs nothing.
-            self.root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=PROGRAMS)))
-            self.dir = self.root / "farm"
-            self.environment = {"PATH": "/usr/bin:/bin", "HALTER_DIR": str(self.dir),
-                                "TMPDIR": str(self.root)}
-            self._daemon_environment = {**self.environment, **daemon_variables}
-            self._cleanup = cleanup
+        super().__init__()
+        self._daemon_environment = {**self.environment, **daemon_variables}
+        with self.cleanup:
             self.coordinator = self._start_coordinator()
             if slots:
                 self.agent = self._start_daemon("agent", "--slots", str(slots))
                 self._wait(self.agent, lambda: bool(self.json("agents")))
-            self._cleanup = cleanup.pop_all()
-
-    def __enter__(self) -> "Farm":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._cleanup.close()
+            self.cleanup = self.cleanup.pop_all()
 
     def _start_daemon(self, *args: str) -> subprocess.Popen[bytes]:
         daemon = subprocess.Popen([HALTER, *args, "--log-level", "error"],
                                   env=self._daemon_environment)
-        self._cleanup.callback(stop, daemon)
+        self.cleanup.callback(stop, daemon)
         return daemon
 
     def _wait(self, daemon: subprocess.Popen[bytes], ready: Callable[[], bool]) -> None:
@@ -119,28 +116,11 @@ class Farm:
         self.halter("status", "last")
         return time.perf_counter() - start
 
-    def execute(self, *args: object, input: bytes = b"") -> bytes:
-        result = subprocess.run([str(arg) for arg in args], input=input, capture_output=True,
-                                env=self.environment)
-        check(result.returncode == 0, f"{args} failed: {result.stderr.decode(errors='replace')}")
-        return result.stdout
-
     def halter(self, *args: object) -> bytes:
         return self.execute(HALTER, *args)
 
     def json(self, *args: object) -> Any:
         return json.loads(self.halter(*args, "--json"))
-
-    @contextmanager
-    def reading(self, *args: object) -> Iterator[subprocess.Popen[bytes]]:
-        """Starts a command, whose stdout the caller reads to its end. It must succeed."""
-        with subprocess.Popen([str(arg) for arg in args], stdin=subprocess.DEVNULL,
-                              stdout=subprocess.PIPE, env=self.environment) as process:
-            try:
-                yield process
-                check(process.wait() == 0, f"{args} failed")
-            finally:
-                process.kill()
 
     def disk_usage(self) -> int:
         return sum(path.stat().st_size for path in self.dir.rglob("*"))

@@ -9,8 +9,8 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 MB = 1_000_000
-SCALES = {"s": 1, "ms": 1000, "ns": 1e9, "MB": 1 / MB, "%": 100, "tasks/s": 1, "times": 1,
-          "bytes": 1}
+SCALES = {"s": 1, "ms": 1000, "µs": 1e6, "ns": 1e9, "bytes": 1, "kB": 1 / 1000, "MB": 1 / MB,
+          "MB/s": 1 / MB, "tasks/s": 1, "agents": 1, "%": 100, "times": 1}
 
 
 class WrongResult(Exception):
@@ -52,13 +52,18 @@ def number(value: float, unit: str) -> str:
     return f"{scaled:,.0f}" if abs(scaled) >= 100 else f"{scaled:.3g}"
 
 
+def spread(samples: Sequence[float]) -> tuple[float, float]:
+    """The range of a few samples, or the 10th and 90th percentiles of many."""
+    points = quantiles(samples, n=10) if len(samples) >= 50 else samples
+    return min(points), max(points)
+
+
 def summary(samples: Sequence[float], unit: str) -> str:
-    """The median, with the range of a few samples, or the 10th to 90th percentiles of many."""
     text = f"{number(median(samples), unit)} {unit}"
     if len(samples) == 1:
         return text
-    spread = quantiles(samples, n=10) if len(samples) >= 50 else samples
-    return f"{text} ({number(min(spread), unit)} to {number(max(spread), unit)}, n={len(samples)})"
+    low, high = spread(samples)
+    return f"{text} ({number(low, unit)} to {number(high, unit)}, n={len(samples)})"
 
 
 @dataclass

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
-from farm import HALTER, Farm, memory
+from farm import HALTER, Farm
 from figures import MB, Report, check, interleave, timed
+from processes import memory
 
 REPETITIONS = 3
 SMALL_FILES_PER_MB = 10

@@ -10,8 +10,9 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from farm import HALTER, Farm, children, stdout_of
+from farm import HALTER, Farm, stdout_of
 from figures import MB, Report, WrongResult, check, timed
+from processes import children, proportional_size
 
 AGENTS = 4
 STEPS = 5
@@ -32,11 +33,6 @@ int main(void) {
 """ + "    steps++;\n" * STEPS + """    return n + steps == 0;
 }
 """
-
-
-def proportional_size(pid: int) -> int:
-    found = re.search(r"^Pss:\s*(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
-    return int(found[1]) * 1024 if found else 0
 
 
 class Meter:

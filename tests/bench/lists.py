@@ -5,8 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from farm import HALTER, Farm, memory
+from farm import HALTER, Farm
 from figures import MB, Report, check, timed
+from processes import memory
 
 REPETITIONS = 3
 

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 from farm import HALTER, Farm
@@ -31,7 +29,7 @@ def split(report: Report, rounds: int) -> None:
     report.at_most("the greatest error", max(errors), 0.03, "%")
 
 
-def measure_lammps(report: Report, farm: Farm, steps: int) -> None:
+def lammps(report: Report, farm: Farm, steps: int) -> None:
     script = farm.root / "in.melt"
     script.write_text(re.sub(r"^run\s.*", f"run {steps}", MELT.read_text(), flags=re.MULTILINE))
     results = set()
@@ -49,21 +47,3 @@ def measure_lammps(report: Report, farm: Farm, steps: int) -> None:
     check(len(results) == 1, "LAMMPS computed something else when it was profiled")
     ratio = report.compare("with --profile, start to exit", profiled, "without", bare, "s")
     report.at_most("time against unprofiled", ratio, 1.03, "times")
-
-
-def lammps(report: Report, steps: int) -> None:
-    """OpenMPI listens on every interface, so this file runs itself in a network namespace."""
-    report.missed += subprocess.call(
-        ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-",
-         sys.executable, __file__, str(steps)])
-
-
-def main(steps: str) -> int:
-    report = Report()
-    with Farm() as farm:
-        measure_lammps(report, farm, int(steps))
-    return report.missed
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -1,10 +1,5 @@
-"""MPI programs under Halter and under their own mpiexec.
+"""MPI programs under Halter and under their own mpiexec."""
 
-Both MPIs listen on every interface, so this file runs itself in a network namespace.
-"""
-
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -45,21 +40,11 @@ def measure_latency(report: Report, farm: Farm, mpi: str, count: int) -> None:
     report.at_most("latency against mpiexec", ratio, 1.05, "times")
 
 
-def isolated(name: str, script: str = __file__) -> Callable[[Report, int], None]:
-    def measure(report: Report, size: int) -> None:
-        report.missed += subprocess.call(
-            ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"',
-             "-", sys.executable, script, name, str(size)])
-    return measure
+def start(report: Report, farm: Farm, most: int) -> None:
+    for mpi in LAUNCHERS:
+        measure_start(report, farm, mpi, most)
 
 
-def main(name: str, size: str) -> int:
-    report = Report()
-    with Farm() as farm:
-        for mpi in LAUNCHERS:
-            {"start": measure_start, "latency": measure_latency}[name](report, farm, mpi, int(size))
-    return report.missed
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+def latency(report: Report, farm: Farm, count: int) -> None:
+    for mpi in LAUNCHERS:
+        measure_latency(report, farm, mpi, count)

@@ -3,39 +3,23 @@
  * Runs `echo hello` and reads its output, by turns directly and through the farm in $HALTER_DIR.
  * Prints a line for each pair: the two times, in microseconds. */
 #include <err.h>
-#include <fcntl.h>
 #include <halter.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/quantity.h"
+#include "direct.h"
 
 static const char *const command[] = {"echo", "hello", NULL};
 static const char expected[] = "hello\n";
 
 static void run_directly(void) {
-    int ends[2];
-    pid_t child;
-    posix_spawn_file_actions_t actions;
-    if (pipe2(ends, O_CLOEXEC) != 0 || posix_spawn_file_actions_init(&actions) != 0 ||
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0 ||
-        posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ) != 0)
-        errx(1, "cannot start echo");
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-
     char output[2 * sizeof expected] = "";
-    int status;
-    if (read(ends[0], output, sizeof output - 1) < 0 || waitpid(child, &status, 0) < 0)
-        err(1, "cannot follow echo");
-    if (status != 0 || strcmp(output, expected) != 0)
+    direct_run(command, output, sizeof output - 1);
+    if (strcmp(output, expected) != 0)
         errx(1, "echo printed '%s'", output);
-    close(ends[0]);
 }
 
 static void run_on(halter_client *farm) {

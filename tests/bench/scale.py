@@ -2,14 +2,18 @@
 
 import multiprocessing
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import Event
 from statistics import median
+from subprocess import Popen
 
-from farm import HALTER, PROGRAMS, Farm, cpu_time, memory, stdout_of
+from farm import HALTER, PROGRAMS, Farm, stdout_of
 from figures import MB, Report, check, check_ids, interleave, timed
+from processes import cpu_time, memory
 from speed import REPETITIONS, time_xargs_echo
 
 STATUS_INTERVAL = 0.25
@@ -117,22 +121,39 @@ def million(report: Report, tasks: int) -> None:
     report.at_most("slowest restart", max(restarts), 1, "s")
 
 
-def keep_busy(count: int) -> tuple[float, int]:
-    """The share of their time that the agents worked, and the coordinator's peak memory."""
-    tasks = count * TASKS_PER_AGENT
-    with Farm(slots=0) as farm, farm.reading(PROGRAMS / "simulated_agents",
-                                             farm.dir / "agent.access", count, tasks) as simulator:
-        check(stdout_of(simulator).readline() == b"ready\n", "the agents did not join")
-        check(len(farm.json("agents")) == count, "the farm does not list every agent")
-        with farm.reading(HALTER, "run", "--array", f"0-{tasks - 1}", "--", "echo", "{}") as run:
+@dataclass
+class SimulatedAgents:
+    farm: Farm
+    count: int
+    simulator: Popen[bytes]
+
+    def keep_busy(self) -> float:
+        """Runs the one job that they expect. Returns the share of their time that they worked."""
+        tasks = self.count * TASKS_PER_AGENT
+        with self.farm.reading(HALTER, "run", f"--array=0-{tasks - 1}", "--", "echo", "{}") as run:
             # The simulator gives up when it is stuck, which `run` does not.
             with ThreadPoolExecutor() as pool:
                 output = pool.submit(stdout_of(run).readlines)
-                share = stdout_of(simulator).read()
+                share = stdout_of(self.simulator).read()
                 if not share:
                     run.kill()
             check_ids(output.result(), tasks)
-        return float(share), memory(farm.coordinator.pid, "VmHWM")
+        return float(share)
+
+
+@contextmanager
+def simulated_agents(farm: Farm, count: int) -> Iterator[SimulatedAgents]:
+    with farm.reading(PROGRAMS / "simulated_agents", farm.dir / "agent.access", count,
+                      count * TASKS_PER_AGENT) as simulator:
+        check(stdout_of(simulator).readline() == b"ready\n", "the agents did not join")
+        check(len(farm.json("agents")) == count, "the farm does not list every agent")
+        yield SimulatedAgents(farm, count, simulator)
+
+
+def keep_busy(count: int) -> tuple[float, int]:
+    """The share of their time that the agents worked, and the coordinator's peak memory."""
+    with Farm(slots=0) as farm, simulated_agents(farm, count) as simulated:
+        return simulated.keep_busy(), memory(farm.coordinator.pid, "VmHWM")
 
 
 def agents(report: Report, count: int) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from farm import HALTER, PROGRAMS, Farm, children, memory, stdout_of
+from farm import HALTER, PROGRAMS, Farm, stdout_of
 from figures import MB, Report, check, check_ids, interleave, timed
+from processes import children, memory
 
 REPETITIONS = 5
 CHUNK = 4 * MB
@@ -36,7 +37,7 @@ def echo(report: Report, tasks: int) -> None:
         halter, xargs = interleave(REPETITIONS, lambda: time_halter_echo(farm, tasks),
                                    lambda: time_xargs_echo(farm, tasks))
     ratio = report.compare("halter run", halter, "xargs -P2 -n1", xargs, "s")
-    report.at_most("time against xargs", ratio, 1.1, "times")
+    report.at_most("time against xargs", ratio, 0.9, "times")
 
 
 def time_syncs(path: Path, count: int) -> list[float]:
@@ -115,6 +116,7 @@ def output(report: Report, megabytes: int) -> None:
         halter, direct = interleave(3, through_halter,
                                     lambda: timed(lambda: drain("cat", data))[0])
     report.compare("halter run -- cat", halter, "cat", direct, "s")
+    report.at_least("rate", megabytes * MB / median(halter), 200 * MB, "MB/s")
     check(len(peaks) == 4, "the output was too small to see every process at work")
     for name, peak in peaks.items():
         report.at_most(f"peak memory, {name}", peak, 64 * MB, "MB")

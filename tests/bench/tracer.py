@@ -1,9 +1,8 @@
-"""What --trace costs. Like ranks.py, this file runs itself in a network namespace."""
+"""What --trace costs."""
 
 import json
 import re
 import shutil
-import sys
 from pathlib import Path
 from statistics import median
 
@@ -18,7 +17,7 @@ def count_calls(farm: Farm, function: str) -> int:
     return int(calls[function]["count"])
 
 
-def measure_call(report: Report, farm: Farm, messages: int) -> None:
+def call(report: Report, farm: Farm, messages: int) -> None:
     program = farm.root / "soliloquy"
     theirs = farm.root / "eztrace"
     farm.execute("mpicc.openmpi", "-O2", "-o", program, Path(__file__).with_name("soliloquy.c"))
@@ -47,7 +46,7 @@ def measure_call(report: Report, farm: Farm, messages: int) -> None:
     report.at_most("cost against EZTrace", ratio, 0.5, "times")
 
 
-def measure_lammps(report: Report, farm: Farm, steps: int) -> None:
+def lammps(report: Report, farm: Farm, steps: int) -> None:
     script = farm.root / "in.melt"
     script.write_text(re.sub(r"(?m)^run\s.*", f"run {steps}", MELT.read_text()))
 
@@ -62,14 +61,3 @@ def measure_lammps(report: Report, farm: Farm, steps: int) -> None:
     report.compare("traced", traced, "untraced", plain, "s")
     slowing = median(one / other for one, other in zip(traced, plain)) - 1
     report.at_most("slowed by", slowing, 0.03, "%")
-
-
-def main(name: str, size: str) -> int:
-    report = Report()
-    with Farm() as farm:
-        {"call": measure_call, "lammps": measure_lammps}[name](report, farm, int(size))
-    return report.missed
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

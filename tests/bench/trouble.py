@@ -6,8 +6,9 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from farm import HALTER, PATIENCE, PROGRAMS, Farm
+from farm import HALTER, PROGRAMS, Farm
 from figures import Report, check, interleave, timed
+from processes import PATIENCE
 
 TROUBLED = PROGRAMS / "troubled"
 
