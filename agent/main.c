@@ -6,6 +6,7 @@
 #include "agent/agent.h"
 #include "agent/shim/usher.h"
 #include "common/daemon.h"
+#include "common/memory.h"
 #include "common/process.h"
 
 int main(int count, char **arguments) {
@@ -13,6 +14,7 @@ int main(int count, char **arguments) {
     bool is_seated = count > 1 && strncmp(arguments[1], "--seat=", strlen("--seat=")) == 0;
     if (!is_seated)
         daemon_start_clean();
+    memory_keep_spare();
     struct usher usher;
     struct options options;
     struct error error;

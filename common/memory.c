@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,10 +8,16 @@
 #include <unistd.h>
 
 #include "common/log.h"
+#include "common/macros.h"
 
 void memory_exhausted(void) {
     log_error("out of memory");
     _exit(EXIT_FAILURE);
+}
+
+void memory_keep_spare(void) {
+    mallopt(M_TRIM_THRESHOLD, 3 * MIB);
+    mallopt(M_MMAP_THRESHOLD, MIB);
 }
 
 void *must_allocate(size_t count, size_t size) {

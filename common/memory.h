@@ -6,6 +6,10 @@
 
 _Noreturn void memory_exhausted(void);
 
+/* For a program that streams: keeps a few freed MB for reuse. By default the allocator gives each
+ * window of messages back to the kernel, and takes a fault for every page of the next. */
+void memory_keep_spare(void);
+
 /* For a call whose only way to fail is to run out of memory. */
 #define MUST(succeeded) ((succeeded) ? (void)0 : memory_exhausted())
 

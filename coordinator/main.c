@@ -26,6 +26,7 @@ static bool serve(struct tenancy *tenancy, struct error *error) {
 
 int main(int count, char **arguments) {
     daemon_start_clean();
+    memory_keep_spare();
     file_raise_limit(); /* each peer takes a descriptor, and ZeroMQ spins when there are none */
     struct settings settings;
     struct tenancy tenancy;

@@ -7,6 +7,7 @@
 #include "coordinator/curfew.h"
 #include "coordinator/dispatch.h"
 #include "coordinator/download.h"
+#include "coordinator/upload.h"
 #include "coordinator/watch.h"
 #include "proto/net/folder.h"
 
@@ -162,6 +163,7 @@ void server_turn(struct server *server) {
         try_to_resume(server);
 
     router_receive(server->router);
+    upload_tend(server);
     allocator_tend(server);
     local_agent_tend(server);
     if (server->trouble.code)

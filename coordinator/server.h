@@ -42,6 +42,7 @@ struct server {
     struct list inboxes[SERVER_BUCKETS]; /* their readers */
     struct list stop_requests;           /* deferred replies */
     size_t open_uploads;
+    struct list gathering;  /* uploads that put off their next sync */
     struct list receptions; /* of sent files */
     struct list supplies;   /* of those, to agents */
 

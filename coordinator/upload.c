@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/quantity.h"
@@ -14,6 +15,15 @@
 
 /* How far a sender may run ahead of the disk. */
 #define UNSYNCED_BYTES (8 * MIB)
+
+/* Every sync is followed by a commit, which stops the loop. So a stream that has proved large waits
+ * this long after one sync, or for this much, before the next. */
+#define GATHERING_TIME (10 * MILLISECOND)
+#define GATHERED_BYTES (UNSYNCED_BYTES / 2)
+
+/* Only so much of a stream's end stays in the page cache, for those who follow it. The rest would
+ * push out what the machine's other users have there. */
+#define CACHED_BYTES (64 * MIB)
 
 /* Files are kept open between writes, since NFS flushes one as it closes, but only this many. */
 enum {
@@ -33,6 +43,8 @@ struct upload {
     uint64_t written;
     uint64_t stored;
 
+    int64_t gathers_until;
+    struct list_node in_gathering;
     uv_work_t work;
     bool syncing;
     int sync_file; /* -1 if the worker is to open it */
@@ -61,6 +73,8 @@ static void sync_file(uv_work_t *work) {
                   (!upload->is_new || (file_sync_parent(upload->path) &&
                                        file_sync_parent(dirname(strdupa(upload->path)))));
     upload->sync_errno = synced ? 0 : errno;
+    if (synced && upload->sync_size > CACHED_BYTES)
+        posix_fadvise(file, 0, (off_t)(upload->sync_size - CACHED_BYTES), POSIX_FADV_DONTNEED);
     if (upload->sync_file < 0)
         file_close(&file);
 }
@@ -71,6 +85,7 @@ static void on_synced(uv_work_t *work, UNUSED int status) {
     struct upload *upload = CONTAINER_OF(work, struct upload, work);
     upload->syncing = false;
     upload->is_new = false;
+    upload->gathers_until = upload->sync_size > GATHERED_BYTES ? clock_now() + GATHERING_TIME : 0;
     errno = upload->sync_errno;
     if (errno == ENOENT && !upload->stream.multiplexer) {
         upload->failed = true; /* its job has been forgotten meanwhile */
@@ -83,10 +98,21 @@ static void on_synced(uv_work_t *work, UNUSED int status) {
     advance(upload);
 }
 
+static bool is_gathering(const struct upload *upload) {
+    return upload->stream.multiplexer && upload->server->now < upload->gathers_until &&
+           upload->written - upload->stored < GATHERED_BYTES;
+}
+
 /* What has arrived is stored even if the stream has closed: a lost attempt keeps it. */
 static void advance(struct upload *upload) {
     if (upload->syncing)
         return;
+    if (is_gathering(upload)) {
+        list_join(&upload->server->gathering, &upload->in_gathering);
+        server_wake_by(upload->server, upload->gathers_until);
+        return;
+    }
+    list_leave(&upload->in_gathering);
     if (upload->written > upload->stored && !upload->failed) {
         upload->syncing = true;
         upload->sync_file = upload->file;
@@ -100,6 +126,11 @@ static void advance(struct upload *upload) {
         free(upload->path);
         free(upload);
     }
+}
+
+void upload_tend(struct server *server) {
+    LIST_EACH (upload, &server->gathering, struct upload, in_gathering)
+        advance(upload);
 }
 
 static void extend_head(struct upload *upload, const uint8_t *bytes, size_t size) {

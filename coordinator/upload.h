@@ -7,3 +7,6 @@
 #include "coordinator/session.h"
 
 bool upload_open(struct session *session, const Wire__Open *open, struct error *error);
+
+/* Once in each turn: begins the syncs that have been put off for long enough. */
+void upload_tend(struct server *server);

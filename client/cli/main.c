@@ -2,6 +2,7 @@
 #include "client/cli/farm/delegate.h"
 #include "client/cli/grammar/help.h"
 #include "client/cli/grammar/invocation.h"
+#include "common/memory.h"
 
 static int dispatch(struct invocation *invocation, const char *const *words) {
     if (invocation->version) {
@@ -17,6 +18,7 @@ static int dispatch(struct invocation *invocation, const char *const *words) {
 
 int main(int count, char **arguments) {
     console_open();
+    memory_keep_spare();
     const char *const *words = (const char *const *)arguments + (count > 0);
     struct invocation invocation = {.words = words};
     bool parsed = invocation_parse(&invocation, words);
