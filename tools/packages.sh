@@ -26,7 +26,8 @@ declare -rA packages=(
     [fuzz]="clang libclang-rt-dev llvm"
     [bench]="python3 sqlite3 time valgrind gearman-job-server iproute2 libopenmpi-dev openmpi-bin
              libmpich-dev mpich eztrace lammps lammps-examples chromium-headless-shell chromium-driver
-             python3-selenium"
+             python3-selenium parallel python3-distributed coop-computing-tools python3-workqueue
+             python3-matplotlib"
 )
 
 is_installed() {
