@@ -1,17 +1,21 @@
 /* One attempt at a task, from its Start until nothing is left of it.
  *
- * Commands, deaths and output only change what is known. attempt_advance then takes whatever step
- * is due. What cannot announce itself, such as the log file or a disk that has room again, is
- * looked at on a tick, which a quick task never sees. */
+ * Commands (command.h), deaths and output only change what is known. attempt_advance then takes
+ * whatever step is due, which may be to end the attempt at one of its limits (limit.h). What cannot
+ * announce itself, such as the log file or a disk that has room again, is looked at on a tick,
+ * which a quick task never sees. */
 #pragma once
 
 #include "agent/keeper/allowance.h"
 #include "agent/keeper/custody/custody.h"
+#include "agent/keeper/hourglass.h"
 #include "agent/keeper/leftovers.h"
 #include "agent/keeper/memcheck.h"
 #include "agent/keeper/outcome.h"
 #include "agent/keeper/output/capture.h"
 #include "agent/keeper/sampler/sampler.h"
+
+#define ATTEMPT_FIRST_TICK (10 * MILLISECOND)
 
 /* In order. Any may be skipped. */
 enum phase {
@@ -30,24 +34,19 @@ struct progress {
     uint64_t assignment;
     enum phase phase;
     struct outcome outcome;
-    struct leftovers leftovers;
-    struct allowance allowance;
-    bool has_aborted; /* it is a rank, and is to be killed once nothing holds it */
-
     int64_t lease;
-    int64_t timeout;
     int64_t last_tick;
     int64_t tick_interval;
     int64_t kill_time; /* when SIGKILL is due */
 
-    /* The task's own clock, which stands still whenever Halter keeps it from running. */
-    int64_t own_time;
-    int64_t own_time_read; /* at this clock_now time */
-    int64_t own_deadline;  /* of the time limit, or of the leftovers' grace */
-    bool paused;
+    int64_t timeout;            /* or 0 */
+    struct hourglass hourglass; /* of that, and then of the leftovers' grace */
+    struct leftovers leftovers;
+    struct allowance allowance;
 
     bool accompanied;   /* by other ranks */
     bool clock_stopped; /* for the sake of one of them */
+    bool has_aborted;   /* it is to be killed once nothing holds it */
 };
 
 struct attempt {
@@ -63,11 +62,18 @@ struct attempt {
 void attempt_init(struct attempt *attempt, const char *folder);
 void attempt_free(struct attempt *attempt);
 
-/* Takes ownership of the command. */
-void attempt_obey(struct attempt *attempt, Keeper__Command *command);
+/* Takes ownership of the command, a Start. The task is launched by attempt_advance. */
+void attempt_begin(struct attempt *attempt, Keeper__Command *command);
 
-/* As the kill command does. `cause` becomes the status's message, and may be NULL. */
-void attempt_kill(struct attempt *attempt, const struct error *cause);
+/* In place of that launch: it has a tree already, whose first process `identity` names. */
+void attempt_adopt(struct attempt *attempt, const Wire__Status *identity);
+
+static inline bool attempt_has_tree(const struct attempt *attempt) {
+    return attempt->progress.phase >= PHASE_RUNNING && attempt->progress.phase <= PHASE_KILLING;
+}
+
+/* Call it before anything that could let the task run, or change what the next tick finds. */
+void attempt_rouse(struct attempt *attempt);
 
 /* Call it after SIGCHLD. */
 void attempt_reap(struct attempt *attempt);
@@ -76,23 +82,13 @@ void attempt_reap(struct attempt *attempt);
 bool attempt_advance(struct attempt *attempt, int64_t now);
 int64_t attempt_deadline(const struct attempt *attempt);
 
-/* ---- For a tree that serves several attempts: see calls/host.h. */
-
-/* Takes a Start, whose attempt has the tree of the last. */
-void attempt_inherit(struct attempt *attempt, Keeper__Command *command);
-
-/* It turns out to be this assignment's, and to have begun at this date. Nothing has been captured.
- */
-void attempt_pass(struct attempt *attempt, uint64_t assignment, int64_t started);
-
-/* Its end has been reported, and its tree is no task's until attempt_inherit. */
-void attempt_rest(struct attempt *attempt);
-
-/* It is not to be launched after all. */
-void attempt_refuse(struct attempt *attempt, const struct error *cause);
-
-/* As the cancel command does, with whatever verdict it has. */
+/* SIGTERM, a grace and then SIGKILL; or SIGKILL at once. Neither changes its verdict. */
 void attempt_end_tree(struct attempt *attempt);
+void attempt_kill_tree(struct attempt *attempt);
+
+/* Kills it and its debugger, and waits for no room for its output. It ends as lost. `cause` becomes
+ * the status's message, and may be NULL. */
+void attempt_abandon(struct attempt *attempt, const struct error *cause);
 
 /* Once its end has been reported. */
 void attempt_forget(struct attempt *attempt);

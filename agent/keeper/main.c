@@ -1,10 +1,10 @@
 /* halter-keeper FOLDER: runs one task at a time for an agent. frame.h says how it is started.
  *
  * It is one loop around poll, and no descriptor in it blocks, so the lease is kept whatever becomes
- * of the agent. It leaves only when nothing is left of its task. */
+ * of the agent. It leaves only when nothing is left of its task. attempt.h is the place to go on
+ * from here, and calls/host.h if the task is a function call. */
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +14,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/keeper/attempt.h"
 #include "agent/keeper/calls/host.h"
+#include "agent/keeper/command.h"
+#include "agent/keeper/estate.h"
 #include "agent/keeper/footprint.h"
 #include "agent/keeper/frame.h"
 #include "agent/keeper/news.h"
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "common/memory.h"
 
 /* Room for the names of the keeper's files within the folder. */
 #define FOLDER_LENGTH_LIMIT (PATH_MAX - 64)
@@ -35,11 +34,10 @@ struct keeper {
     struct attempt attempt;
     struct news news;
     struct host host;
+    struct estate estate;
     bool is_seated;
     bool leaving;
-    char *private_folder; /* the latest that a task of its has had, or NULL */
-    char *gang_folder;    /* its current task's, or NULL */
-    bool orphaned;        /* the lifeline has closed */
+    bool orphaned; /* the lifeline has closed */
 };
 
 /* Tasks inherit the keeper's dispositions, so it has none of its own: it blocks signals, and reads
@@ -76,7 +74,7 @@ static bool take_descriptors(bool is_seated) {
 
 static void leave(struct keeper *keeper, const struct error *cause) {
     keeper->leaving = true;
-    attempt_kill(&keeper->attempt, cause);
+    attempt_abandon(&keeper->attempt, cause);
 }
 
 static void lose_agent(struct keeper *keeper) {
@@ -106,13 +104,10 @@ static void read_commands(struct keeper *keeper) {
     bool connected = frame_receive(KEEPER_SOCKET, &keeper->incoming);
     Keeper__Command *command;
     while ((command = frame_take(&keeper->incoming, &keeper__command__descriptor))) {
-        if (command->body_case == KEEPER__COMMAND__BODY_START && command->start->private_folder)
-            must_replace(&keeper->private_folder, command->start->private_folder);
         if (command->body_case == KEEPER__COMMAND__BODY_START)
-            must_replace(&keeper->gang_folder,
-                         command->start->rank ? command->start->rank->folder : NULL);
+            estate_note(&keeper->estate, command->start);
         if (!host_obey(&keeper->host, &keeper->attempt, command))
-            attempt_obey(&keeper->attempt, command);
+            command_obey(&keeper->attempt, command);
     }
     if (!connected)
         lose_agent(keeper);
@@ -161,13 +156,7 @@ static void take_turn(struct keeper *keeper) {
         keeper->leaving |= host_sweep(host, attempt);
     } else if (attempt->progress.phase == PHASE_ENDED) {
         if (keeper->orphaned)
-            capture_remove_spools(&attempt->capture);
-        if (keeper->orphaned && attempt->custody.inquest.dump[0])
-            file_remove_tree(attempt->custody.inquest.dump);
-        if (keeper->orphaned && keeper->private_folder)
-            file_remove_tree(keeper->private_folder);
-        if (keeper->orphaned && keeper->gang_folder)
-            file_remove_tree(keeper->gang_folder);
+            estate_settle(&keeper->estate, attempt);
         keeper->leaving = keeper->leaving || keeper->is_seated || footprint_has_grown();
         news_finish(&keeper->news, attempt, keeper->leaving, &keeper->outgoing);
         attempt_forget(attempt);
@@ -215,10 +204,7 @@ int main(int argc, char **argv) {
 
     say_farewell(&keeper);
     attempt_free(&keeper.attempt);
-    if (keeper.private_folder && getppid() != agent)
-        file_remove_tree(dirname(keeper.private_folder)); /* a dead agent's cache */
-    free(keeper.private_folder);
-    free(keeper.gang_folder);
+    estate_free(&keeper.estate, getppid() != agent);
     buffer_free(&keeper.incoming);
     buffer_free(&keeper.outgoing);
     return EXIT_SUCCESS;

@@ -133,8 +133,8 @@ static bool is_in_tree(pid_t pid) {
 }
 
 void memcheck_look(struct memcheck *memcheck, struct custody *custody) {
-    if (!memcheck->holds_at_error || custody->stop_reasons || custody->borrower ||
-        custody->is_ending || read_reports(memcheck, NULL) == memcheck->examined)
+    if (!memcheck->holds_at_error || !custody_is_free(custody) || custody->is_ending ||
+        read_reports(memcheck, NULL) == memcheck->examined)
         return;
     Wire__Diagnosis *diagnosis = diagnosis_new(WIRE__DIAGNOSIS__KIND__LEAKS);
     memcheck->examined = read_reports(memcheck, diagnosis);

@@ -5,8 +5,6 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
-#include "common/quantity.h"
-#include "proto/model/state.h"
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -23,21 +21,6 @@ void outcome_condemn(struct outcome *outcome, enum verdict verdict, const struct
 void outcome_not_started(struct outcome *outcome, const struct error *cause) {
     outcome->status.exit_code = cause->code == ERROR_NOT_FOUND ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     outcome_condemn(outcome, VERDICT_NOT_STARTED, cause);
-}
-
-void outcome_timed_out(struct outcome *outcome, int64_t limit) {
-    struct error cause;
-    fail(&cause, ERROR_TIMEOUT, "it passed the time limit of %s (use --timeout)",
-         quantity_duration(limit).text);
-    outcome_condemn(outcome, VERDICT_TIMEOUT, &cause);
-}
-
-void outcome_overflowed(struct outcome *outcome, const struct output *output) {
-    struct error cause;
-    fail(&cause, ERROR_LIMIT, "its %s passed the limit of %s%s",
-         state_channel_name(output->channel), quantity_size(output->limit).text,
-         output->channel == WIRE__CHANNEL__LOG ? "" : " (use --max-output)");
-    outcome_condemn(outcome, VERDICT_OUTPUT_LIMIT, &cause);
 }
 
 void outcome_note_exit(struct outcome *outcome, int wait_status) {

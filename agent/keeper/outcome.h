@@ -3,8 +3,8 @@
 
 #include <sys/resource.h>
 
-#include "agent/keeper/output/output.h"
 #include "common/error.h"
+#include "wire.pb-c.h"
 
 /* Why the keeper ended it. One that is later in this list overrides an earlier. */
 enum verdict {
@@ -30,8 +30,6 @@ struct outcome {
 void outcome_condemn(struct outcome *outcome, enum verdict verdict, const struct error *cause);
 
 void outcome_not_started(struct outcome *outcome, const struct error *cause);
-void outcome_timed_out(struct outcome *outcome, int64_t limit);
-void outcome_overflowed(struct outcome *outcome, const struct output *output);
 
 /* For the first process, for each that is reaped, and once all have been. */
 void outcome_note_exit(struct outcome *outcome, int wait_status);

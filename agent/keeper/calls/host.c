@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/keeper/calls/succession.h"
 #include "agent/keeper/frame.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -56,12 +57,14 @@ static void begin(struct host *host, struct attempt *attempt, Keeper__Command *c
     MUST(buffer_append(&host->assignments, calls->assignments,
                        calls->n_assignments * sizeof(uint64_t)));
     if (is_warm) {
-        attempt_inherit(attempt, command);
+        succession_begin(attempt, command);
         return;
     }
-    attempt_obey(attempt, command);
-    if (!ready)
-        attempt_refuse(attempt, &error);
+    attempt_begin(attempt, command);
+    if (!ready) {
+        outcome_not_started(&attempt->progress.outcome, &error);
+        attempt_end_tree(attempt);
+    }
 }
 
 void host_close_desk(struct host *host, struct attempt *attempt) {
@@ -88,7 +91,7 @@ void host_close_desk(struct host *host, struct attempt *attempt) {
     for (struct span rest = {slips.data, slips.size}; slip_next(&rest, &slip, &result);)
         charge(host, &slip);
     if (count > 0)
-        attempt_pass(attempt, BUFFER_ITEMS(&host->assignments, uint64_t)[count], slip.ended);
+        succession_pass(attempt, BUFFER_ITEMS(&host->assignments, uint64_t)[count], slip.ended);
     if (!is_sound)
         condemn_garbler(attempt);
     buffer_free(&slips);
@@ -97,8 +100,7 @@ void host_close_desk(struct host *host, struct attempt *attempt) {
 /* ---- Commands */
 
 static bool is_free_to_run(const struct attempt *attempt) {
-    return attempt->progress.phase == PHASE_RUNNING && !attempt->custody.stop_reasons &&
-           !attempt->custody.borrower;
+    return attempt->progress.phase == PHASE_RUNNING && custody_is_free(&attempt->custody);
 }
 
 static void ask_to_stop(struct host *host, struct attempt *attempt) {
@@ -203,7 +205,7 @@ static bool finish_call(struct host *host, struct attempt *attempt) {
         liaison_dismiss(&host->liaison);
         return false;
     }
-    attempt->progress.own_deadline = NEVER;
+    attempt->progress.hourglass.left = NEVER;
     host->call.patience_ends = 0;
     sampler_finish(&attempt->sampler);
     if (custody->stop_reasons || !capture_catch_up(&attempt->capture))
@@ -221,7 +223,7 @@ static void tend_off_duty(struct host *host, struct attempt *attempt, int64_t no
     }
     if (host->stage == HOST_CLOSING && (now >= host->close_by || attempt->custody.stop_reasons) &&
         attempt->progress.phase < PHASE_KILLING)
-        attempt_kill(attempt, NULL);
+        attempt_abandon(attempt, NULL);
 }
 
 bool host_advance(struct host *host, struct attempt *attempt, int64_t now) {
@@ -246,7 +248,7 @@ bool host_advance(struct host *host, struct attempt *attempt, int64_t now) {
 
 void host_rest(struct host *host, struct attempt *attempt) {
     host->stage = HOST_RESTING;
-    attempt_rest(attempt);
+    succession_rest(attempt);
 }
 
 void host_follow(struct host *host, struct attempt *attempt, bool tick) {

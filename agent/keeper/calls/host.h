@@ -39,7 +39,7 @@ struct host {
 /* Call it on waking, and before each command. */
 void host_close_desk(struct host *host, struct attempt *attempt);
 
-/* Returns whether it took the command, as attempt_obey otherwise would. */
+/* Returns whether it took the command, as command_obey otherwise would. */
 bool host_obey(struct host *host, struct attempt *attempt, Keeper__Command *command);
 
 struct pollfd host_prepare(const struct host *host, const struct attempt *attempt);

@@ -66,7 +66,7 @@ bool custody_watches_first(const struct custody *custody) {
 /* ---- Going on */
 
 static void continue_if_free(struct custody *custody) {
-    if (custody->stop_reasons || custody->borrower)
+    if (!custody_is_free(custody))
         return;
     if (custody->bystanders.stopped.size > 0) {
         watch_expect_thaw(&custody->watch);

@@ -61,6 +61,11 @@ void custody_clear(struct custody *custody);
 /* RUNNING, HELD or HALTED, which includes being in a debugger's hands. */
 Wire__State custody_state(const struct custody *custody);
 
+/* Whether neither Halter nor a debugger keeps it from running. */
+static inline bool custody_is_free(const struct custody *custody) {
+    return !custody->stop_reasons && !custody->borrower;
+}
+
 bool custody_watches_first(const struct custody *custody);
 
 /* Call it after every event, and at custody_deadline, while the tree lasts. */

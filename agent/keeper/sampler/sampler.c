@@ -202,8 +202,8 @@ void sampler_tend(struct sampler *sampler, struct custody *custody, int64_t now,
     if (!sampler->output)
         return;
     sampler->census.guide.lease = lease;
-    bool must_pause = custody->stop_reasons || custody->borrower || custody->halting ||
-                      custody->stop.pid || custody->is_ending;
+    bool must_pause =
+        !custody_is_free(custody) || custody->halting || custody->stop.pid || custody->is_ending;
     if (must_pause != sampler->is_paused)
         pause_or_resume(sampler, now);
     if (!sampler->is_paused)
