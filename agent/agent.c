@@ -10,6 +10,7 @@
 #include "agent/halting/halt.h"
 #include "agent/mpi/mpi.h"
 #include "agent/shim/seat.h"
+#include "agent/start/start.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"
@@ -72,7 +73,7 @@ static void start_tasks(struct agent *agent) {
             LIST_OWNER(waiting ? waiting->next : ledger->queue.first, struct task, entry.in_queue);
         if (!task || !ledger_may_start(ledger, &task->entry, agent->now))
             break;
-        task_try_to_start(task);
+        start_task(task);
         if (task->entry.stage == ENTRY_QUEUED)
             waiting = &task->entry.in_queue;
     }

@@ -1,7 +1,6 @@
 #include "agent/brief.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,8 +30,7 @@ static struct brief *brief_new(struct agent *agent, const Wire__Order *order) {
     else
         environment_compose(brief->spec, agent->options->on_demand, &brief->environment);
     if (brief->spec->stdin_size > 0)
-        brief->input_path =
-            must_format("%s/%" PRIu64 ".stdin", agent->scratch.spool, order->assignment);
+        brief->input_path = scratch_path(&agent->scratch, order->assignment, "stdin");
     return brief;
 }
 

@@ -6,6 +6,7 @@
 #include "agent/halting/group.h"
 #include "agent/halting/halt.h"
 #include "agent/halting/loan.h"
+#include "agent/task.h"
 #include "agent/usage.h"
 
 static const struct service {
@@ -22,16 +23,15 @@ static const struct service {
 
 static bool serve(struct agent *agent, const Wire__Open *open, struct error *error) {
     const Wire__Subject *subject = open->subject;
-    struct entry *entry = ledger_find(&agent->ledger, subject->assignment);
-    struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : NULL;
+    struct task *task = task_find(agent, subject->assignment);
     for (const struct service *service = services; service < services + COUNT_OF(services);
          service++) {
         if (service->kind != subject->kind)
             continue;
         if (service->needs_process && !(task && task->keeper))
-            return fail(error, ERROR_BUSY, "task %" PRIu64 ".%" PRIu32 " %s", subject->job,
-                        subject->task,
-                        entry && entry->stage == ENTRY_QUEUED ? "has yet to start" : "has ended");
+            return fail(
+                error, ERROR_BUSY, "task %" PRIu64 ".%" PRIu32 " %s", subject->job, subject->task,
+                task && task->entry.stage == ENTRY_QUEUED ? "has yet to start" : "has ended");
         return service->accept(agent, task, open, error);
     }
     return fail(error, ERROR_PROTOCOL, "the agent has no such stream");

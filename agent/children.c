@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "agent/keeper/tree.h"
+#include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include <string.h>
+#include <sys/socket.h>
 
 static bool is_inherited(const struct children *children, pid_t pid) {
     for (size_t i = 0; i < BUFFER_COUNT(&children->inherited, pid_t); i++)
@@ -72,4 +75,19 @@ bool children_spawn(struct children *children, struct child *child, const char *
     child->pid = (uint64_t)pid;
     MUST(index_add(&children->by_pid, &child->pid));
     return true;
+}
+
+int children_spawn_joined(struct children *children, struct child *child,
+                          const char *const *arguments, int *descriptors, size_t descriptor_count,
+                          size_t at, struct error *error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        fail_errno(error, "cannot start %s", basename(arguments[0]));
+        return -1;
+    }
+    descriptors[at] = ends[1];
+    if (!children_spawn(children, child, arguments, descriptors, descriptor_count, error))
+        file_close(&ends[0]);
+    close(ends[1]);
+    return ends[0];
 }

@@ -1,4 +1,4 @@
-/* The agent's child processes: keepers and gdbservers.
+/* The agent's child processes: keepers, gdbservers and its other helpers.
  *
  * The agent is a subreaper, so a dead keeper's tree falls to it. It therefore reaps with
  * waitpid(-1), which rules out uv_spawn, and when a child has failed, it kills those that fell. */
@@ -37,3 +37,9 @@ static inline bool children_are_gone(const struct children *children) {
  * i is the caller's descriptors[i], or /dev/null where that is -1. */
 bool children_spawn(struct children *children, struct child *child, const char *const *arguments,
                     const int *descriptors, size_t descriptor_count, struct error *error);
+
+/* Likewise, but descriptors[at] is set to one end of a new socket pair. Returns the other, or -1.
+ */
+int children_spawn_joined(struct children *children, struct child *child,
+                          const char *const *arguments, int *descriptors, size_t descriptor_count,
+                          size_t at, struct error *error);

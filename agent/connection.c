@@ -9,6 +9,7 @@
 #include "agent/machine/curfew.h"
 #include "agent/mpi/mpi.h"
 #include "agent/shim/seat.h"
+#include "agent/task.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"

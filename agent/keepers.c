@@ -1,15 +1,14 @@
 #include "agent/keepers.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/channel.h"
 #include "agent/keeper/frame.h"
 #include "agent/shim/usher.h"
 #include "agent/task.h"
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
@@ -21,12 +20,7 @@
 struct keeper {
     struct keepers *keepers;
     struct child child;
-    int socket; /* -1 once it is dismissed */
-    uv_poll_t poll;
-    int events;
-    bool poll_closed;
-    struct buffer incoming;
-    struct buffer outgoing;
+    struct channel *channel; /* NULL once it is dismissed */
 
     struct task *task;
     struct host *host;
@@ -44,19 +38,11 @@ bool keepers_init(struct keepers *keepers, struct agent *agent, struct error *er
 }
 
 static void free_if_gone(struct keeper *keeper) {
-    if (!keeper->poll_closed || keeper->child.pid || keeper->task)
+    if (keeper->channel || keeper->child.pid || keeper->task)
         return;
     host_free(keeper->host);
     list_leave(&keeper->in_all);
-    buffer_free(&keeper->incoming);
-    buffer_free(&keeper->outgoing);
     free(keeper);
-}
-
-static void on_poll_closed(uv_handle_t *poll) {
-    struct keeper *keeper = CONTAINER_OF(poll, struct keeper, poll);
-    keeper->poll_closed = true;
-    free_if_gone(keeper);
 }
 
 static void set_stuck(struct keeper *keeper, bool stuck) {
@@ -65,13 +51,12 @@ static void set_stuck(struct keeper *keeper, bool stuck) {
 }
 
 static void dismiss(struct keeper *keeper) {
-    if (keeper->socket < 0)
+    if (!keeper->channel)
         return;
     set_stuck(keeper, false);
     list_leave(&keeper->in_state);
     list_leave(&keeper->in_talking);
-    uv_close((uv_handle_t *)&keeper->poll, on_poll_closed);
-    file_close(&keeper->socket);
+    channel_close(&keeper->channel);
 }
 
 static void relieve(struct keeper *keeper, const Keeper__News *news) {
@@ -112,34 +97,26 @@ static void hear(struct keeper *keeper, const Keeper__News *news) {
 
 /* False once nothing more can be read for now. */
 static bool receive(struct keeper *keeper) {
-    size_t before = keeper->incoming.size;
-    bool open = frame_receive(keeper->socket, &keeper->incoming);
-    bool got_some = keeper->incoming.size > before;
-    for (Keeper__News *news; (news = frame_take(&keeper->incoming, &keeper__news__descriptor));) {
+    struct buffer *incoming = &keeper->channel->incoming;
+    size_t before = incoming->size;
+    bool open = frame_receive(keeper->channel->socket, incoming);
+    bool got_some = incoming->size > before;
+    for (Keeper__News *news; (news = frame_take(incoming, &keeper__news__descriptor));) {
         hear(keeper, news);
         codec_free(news);
     }
     if (!open)
         dismiss(keeper);
-    return got_some && keeper->socket >= 0;
+    return got_some;
 }
 
-static void on_event(uv_poll_t *poll, int status, int events) {
-    struct keeper *keeper = CONTAINER_OF(poll, struct keeper, poll);
-    if (events & UV_WRITABLE)
-        list_join(&keeper->keepers->talking, &keeper->in_talking);
-    if ((events & UV_READABLE) || status < 0)
-        receive(keeper);
-}
-
-static void watch(struct keeper *keeper, int events) {
-    if (events != keeper->events)
-        uv_poll_start(&keeper->poll, keeper->events = events, on_event);
+static void on_readable(struct channel *channel) {
+    receive(channel->owner);
 }
 
 static void on_child_exit(struct child *child, int wait_status) {
     struct keeper *keeper = CONTAINER_OF(child, struct keeper, child);
-    while (keeper->socket >= 0 && receive(keeper))
+    while (keeper->channel && receive(keeper))
         continue;
     dismiss(keeper);
     /* The next would do the same, and each would cost a task one of its lives. */
@@ -165,31 +142,21 @@ void keepers_report_dead(struct keepers *keepers) {
 
 static struct keeper *spawn(struct keepers *keepers, struct error *error) {
     struct agent *agent = keepers->agent;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
-        fail_errno(error, "cannot start a keeper");
-        return NULL;
-    }
     struct keeper *keeper = NEW(struct keeper);
-    *keeper = (struct keeper){.keepers = keepers, .child.exited = on_child_exit, .socket = ends[0]};
-    const int descriptors[] = {
-        -1, -1,
-        STDERR_FILENO, [KEEPER_SOCKET] = ends[1], [KEEPER_LOCK] = agent->scratch.tasks_lock};
+    *keeper = (struct keeper){.keepers = keepers, .child.exited = on_child_exit};
+    int descriptors[] = {-1, -1, STDERR_FILENO, [KEEPER_LOCK] = agent->scratch.tasks_lock};
     const char *arguments[] = {keepers->program, agent->scratch.spool,
                                agent->seat ? KEEPER_SEATED : NULL, NULL};
     if (agent->seat)
         usher_bequeath(agent->options->usher);
-    bool started = children_spawn(&agent->children, &keeper->child, arguments, descriptors,
-                                  COUNT_OF(descriptors), error);
-    close(ends[1]);
-    if (!started) {
-        close(ends[0]);
+    int socket = children_spawn_joined(&agent->children, &keeper->child, arguments, descriptors,
+                                       COUNT_OF(descriptors), KEEPER_SOCKET, error);
+    if (socket < 0) {
         free(keeper);
         return NULL;
     }
     list_append(&keepers->all, &keeper->in_all);
-    uv_poll_init(agent->loop, &keeper->poll, keeper->socket);
-    watch(keeper, UV_READABLE);
+    keeper->channel = channel_open(agent->loop, socket, on_readable, keeper);
     return keeper;
 }
 
@@ -217,9 +184,9 @@ struct host *keeper_host(const struct keeper *keeper) {
 }
 
 bool keeper_rehire(struct keeper *keeper, struct task *task) {
-    if (keeper->socket >= 0)
+    if (keeper->channel)
         keeper->task = task;
-    return keeper->socket >= 0;
+    return keeper->channel != NULL;
 }
 
 void keeper_command(struct keeper *keeper, Keeper__Command *command) {
@@ -227,10 +194,10 @@ void keeper_command(struct keeper *keeper, Keeper__Command *command) {
 }
 
 void keeper_command_about(struct keeper *keeper, uint64_t assignment, Keeper__Command *command) {
-    if (keeper->socket < 0)
+    if (!keeper->channel)
         return;
     command->assignment = assignment;
-    frame_append(&keeper->outgoing, command);
+    frame_append(&keeper->channel->outgoing, command);
     list_join(&keeper->keepers->talking, &keeper->in_talking);
 }
 
@@ -249,8 +216,7 @@ void keepers_tend(struct keepers *keepers) {
     pass_on_lease(keepers);
     LIST_EACH (keeper, &keepers->talking, struct keeper, in_talking) {
         list_leave(&keeper->in_talking);
-        bool more = frame_send(keeper->socket, &keeper->outgoing) && keeper->outgoing.size > 0;
-        watch(keeper, more ? UV_READABLE | UV_WRITABLE : UV_READABLE);
+        channel_flush(keeper->channel);
     }
     while (keepers->idle.count > 1) {
         struct keeper *keeper = LIST_FRONT(&keepers->idle, struct keeper, in_state);

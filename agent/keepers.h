@@ -52,6 +52,9 @@ void keepers_report_dead(struct keepers *keepers);
 /* Cuts every lifeline. No task hears from its keeper again. */
 void keepers_dismiss_all(struct keepers *keepers);
 
+/* For a command that says nothing but its kind. */
+#define KEEPER_NOTHING (&(Wire__Empty)WIRE__EMPTY__INIT)
+
 #define KEEPER_COMMAND(KIND, field, value)                                                         \
     ((Keeper__Command){.base = PROTOBUF_C_MESSAGE_INIT(&keeper__command__descriptor),              \
                        .body_case = KEEPER__COMMAND__BODY_##KIND,                                  \

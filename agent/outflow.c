@@ -24,10 +24,15 @@ static bool spool_path(const struct outflow *outflow, char path[PATH_MAX]) {
     return file_join(path, outflow->task->agent->scratch.spool, name, NULL);
 }
 
-void outflow_grow(struct outflow *outflow, const Keeper__Growth *growth) {
-    MUST(buffer_append(&outflow->head, growth->head.data, growth->head.len));
-    outflow->task->agent->unstored += growth->size - outflow->size;
-    outflow->size = growth->size;
+void outflow_grow(struct outflow *outflow, uint64_t size, ProtobufCBinaryData head) {
+    MUST(buffer_append(&outflow->head, head.data, head.len));
+    outflow->task->agent->unstored += size - outflow->size;
+    outflow->size = size;
+}
+
+void outflow_append(struct outflow *outflow, const struct buffer *bytes) {
+    outflow_grow(outflow, outflow->size + bytes->size,
+                 (ProtobufCBinaryData){bytes->size, bytes->data});
 }
 
 /* The file is opened for each chunk, which costs little beside encrypting it, so that results

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "keeper.pb-c.h"
 #include "proto/net/stream.h"
 
 struct task;
@@ -17,7 +16,12 @@ struct outflow {
     struct shipment *shipment; /* in place of the spool, or NULL */
 };
 
-void outflow_grow(struct outflow *outflow, const Keeper__Growth *growth);
+/* The stream now has `size` bytes. `head` has any new ones that are to be kept in memory, which
+ * must at least be those within its first LIMIT_INLINE_OUTPUT. */
+void outflow_grow(struct outflow *outflow, uint64_t size, ProtobufCBinaryData head);
+
+/* For a stream that is all kept in memory. */
+void outflow_append(struct outflow *outflow, const struct buffer *bytes);
 
 /* Streams what is new. True once the task has ended and its result can be sent, because all of
  * this is stored or will fit in it. */

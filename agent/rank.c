@@ -1,12 +1,12 @@
 #include "agent/rank.h"
 
-#include <envz.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/brief.h"
 #include "agent/start/command.h"
+#include "agent/start/environment.h"
 #include "agent/task.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"
@@ -29,9 +29,8 @@ static struct gang *gang_new(const Wire__Order *order) {
 void rank_admit(struct task *task, const Wire__Order *order) {
     if (!order->gang)
         return;
-    struct entry *first = ledger_find(&task->agent->ledger, order->assignment);
-    struct gang *shared = first ? CONTAINER_OF(first, struct task, entry)->rank.gang : NULL;
-    task->rank.gang = shared ?: gang_new(order);
+    const struct task *first = task_find(task->agent, order->assignment);
+    task->rank.gang = first && first->rank.gang ? first->rank.gang : gang_new(order);
     task->rank.gang->references++;
     if (!task->rank.gang->block) {
         must_replace(&task->flaw, "its gang has no place for it");
@@ -49,13 +48,9 @@ bool rank_has_input(const struct task *task) {
     return !task->rank.gang || task->entry.task == 0;
 }
 
-static const char *find(const struct buffer *environment, const char *name) {
-    return envz_get((const char *)environment->data, environment->size, name);
-}
-
 void rank_add_threads(const struct task *task, struct buffer *environment) {
     uint32_t threads = task->brief->spec->threads;
-    if (threads > 0 && !find(environment, "OMP_NUM_THREADS"))
+    if (threads > 0 && !environment_get(environment, "OMP_NUM_THREADS"))
         MUST(buffer_format(environment, "OMP_NUM_THREADS=%" PRIu32 "%c", threads, '\0'));
 }
 
@@ -63,9 +58,10 @@ void rank_add_threads(const struct task *task, struct buffer *environment) {
 static bool wants_freedom(const struct task *task, const struct buffer *environment) {
     static const char *const policies[] = {"OMPI_MCA_hwloc_base_binding_policy", "HYDRA_BINDING"};
     for (size_t i = 0; i < COUNT_OF(policies); i++)
-        if (strcmp(find(environment, policies[i]) ?: "", "none") == 0)
+        if (strcmp(environment_get(environment, policies[i]) ?: "", "none") == 0)
             return true;
-    return strtoul(find(environment, "OMP_NUM_THREADS") ?: "", NULL, 10) > task->needs.cpus;
+    return strtoul(environment_get(environment, "OMP_NUM_THREADS") ?: "", NULL, 10) >
+           task->needs.cpus;
 }
 
 void rank_brief_keeper(struct task *task, const struct command *command, Keeper__Start *start) {

@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/keeper/output/spool.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/macros.h"
+#include "common/memory.h"
 
 /* How long a dead agent's keepers get to finish killing. */
 #define HANDOVER (3 * SECOND)
@@ -111,6 +113,10 @@ bool scratch_restore(const struct scratch *scratch, struct error *error) {
     return (lstat(scratch->spool, &status) == 0 && S_ISDIR(status.st_mode) &&
             status.st_uid == geteuid()) ||
            (make_user_folder(parent, error) && file_make_folder(scratch->spool, error));
+}
+
+char *scratch_path(const struct scratch *scratch, uint64_t assignment, const char *kind) {
+    return must_format("%s/" SPOOL_NAME_FORMAT, scratch->spool, assignment, kind);
 }
 
 bool scratch_is_writable(const struct scratch *scratch) {

@@ -25,6 +25,9 @@ bool scratch_claim(struct scratch *scratch, const char *farm, const char *host, 
 /* Makes the spool again if it has been cleaned away, as happens in /tmp. */
 bool scratch_restore(const struct scratch *scratch, struct error *error);
 
+/* The path, for free(), of one of an assignment's files or folders in the spool. */
+char *scratch_path(const struct scratch *scratch, uint64_t assignment, const char *kind);
+
 /* Whether there is room to work in. */
 bool scratch_is_writable(const struct scratch *scratch);
 

@@ -9,11 +9,8 @@
 #include "agent/diagnosis/survey.h"
 #include "agent/files/freight.h"
 #include "agent/files/workspace.h"
-#include "agent/halting/halt.h"
 #include "agent/mpi/mpi.h"
 #include "agent/shim/seat.h"
-#include "agent/start/command.h"
-#include "agent/start/memcheck.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -21,18 +18,19 @@
 #include "proto/model/spec.h"
 #include "proto/model/status.h"
 
-enum {
-    EXIT_CANNOT_START = 126
-};
-
-static Wire__Empty nothing = WIRE__EMPTY__INIT;
-
 struct task_name task_name(const struct task *task) {
     struct task_name name;
     snprintf(name.text, sizeof name.text, "%" PRIu64 ".%" PRIu32, task->brief->job,
              task->entry.task);
     return name;
 }
+
+struct task *task_find(const struct agent *agent, uint64_t assignment) {
+    struct entry *entry = ledger_find(&agent->ledger, assignment);
+    return entry ? CONTAINER_OF(entry, struct task, entry) : NULL;
+}
+
+/* ---- What the ledger asks */
 
 static void read_record(struct task *task, ProtobufCBinaryData packed) {
     const Wire__Spec *spec = task->brief->spec;
@@ -57,31 +55,36 @@ static struct entry *admit(struct ledger *ledger, const Wire__Order *order) {
     return &task->entry;
 }
 
-static Keeper__Command command_for(Wire__Order__Kind kind) {
-    switch (kind) {
-    case WIRE__ORDER__KIND__CANCEL:
-        return KEEPER_COMMAND(CANCEL, cancel, &nothing);
-    case WIRE__ORDER__KIND__FOLD:
-    case WIRE__ORDER__KIND__EXPIRE:
-        return KEEPER_COMMAND(FOLD, fold, kind == WIRE__ORDER__KIND__EXPIRE);
-    case WIRE__ORDER__KIND__STOP_CLOCK:
-    case WIRE__ORDER__KIND__START_CLOCK:
-        return KEEPER_COMMAND(CLOCK_STOPPED, clock_stopped, kind == WIRE__ORDER__KIND__STOP_CLOCK);
-    default:
-        return KEEPER_COMMAND(KILL, kill, &nothing);
-    }
+/* It is named, since it may be waiting behind its keeper's task in a batch of calls. */
+static void tell_keeper(struct task *task, Keeper__Command *command) {
+    keeper_command_about(task->keeper, task->entry.assignment, command);
+}
+
+static void stop(struct task *task, Keeper__Command *command) {
+    halt_evict(task);
+    tell_keeper(task, command);
 }
 
 static void control(struct entry *entry, Wire__Order__Kind kind) {
     struct task *task = CONTAINER_OF(entry, struct task, entry);
-    if (kind == WIRE__ORDER__KIND__RELEASE) {
+    switch (kind) {
+    case WIRE__ORDER__KIND__RELEASE:
         halt_release(task);
-        return;
+        break;
+    case WIRE__ORDER__KIND__STOP_CLOCK:
+    case WIRE__ORDER__KIND__START_CLOCK:
+        tell_keeper(task, &KEEPER_COMMAND(CLOCK_STOPPED, clock_stopped, entry->clock_stopped));
+        break;
+    case WIRE__ORDER__KIND__CANCEL:
+        stop(task, &KEEPER_COMMAND(CANCEL, cancel, KEEPER_NOTHING));
+        break;
+    case WIRE__ORDER__KIND__FOLD:
+    case WIRE__ORDER__KIND__EXPIRE:
+        stop(task, &KEEPER_COMMAND(FOLD, fold, kind == WIRE__ORDER__KIND__EXPIRE));
+        break;
+    default:
+        stop(task, &KEEPER_COMMAND(KILL, kill, KEEPER_NOTHING));
     }
-    Keeper__Command command = command_for(kind);
-    if (command.body_case != KEEPER__COMMAND__BODY_CLOCK_STOPPED)
-        halt_evict(task);
-    keeper_command_about(task->keeper, entry->assignment, &command);
 }
 
 static void discard(struct entry *entry) {
@@ -106,7 +109,9 @@ static void discard(struct entry *entry) {
 
 const struct ledger_handlers task_handlers = {admit, control, discard};
 
-static void end(struct task *task, Wire__Status status) {
+/* ---- From its keeper to its result */
+
+void task_end(struct task *task, Wire__Status status) {
     task->keeper = NULL;
     survey_hear(task, NULL);
     rank_end(task);
@@ -128,99 +133,11 @@ static void end(struct task *task, Wire__Status status) {
     }
 }
 
-static void fail_to_start(struct task *task, const char *why) {
-    Wire__Status status = status_failed(WIRE__REASON__START, why, clock_wall());
-    status.exit_code = EXIT_CANNOT_START;
-    status.started = status.ended;
-    ledger_start(&task->agent->ledger, &task->entry);
-    end(task, status);
-}
-
-static void send_start(struct task *task, const struct command *command) {
-    const struct brief *brief = task->brief;
-    const Wire__Spec *spec = brief->spec;
-    Keeper__Start start = KEEPER__START__INIT;
-    start.arguments = (ProtobufCBinaryData){command->arguments.size, command->arguments.data};
-    start.environment = (ProtobufCBinaryData){command->environment.size, command->environment.data};
-    start.directory = command->directory;
-    start.private_folder = task->workspace ? (char *)workspace_root(task->workspace) : NULL;
-    start.umask = spec->umask;
-    start.limits = spec->limits;
-    start.n_limits = spec->n_limits;
-    start.stdin_path = rank_has_input(task) ? brief->input_path : NULL;
-    start.timeout = spec->timeout;
-    start.max_output = spec->max_output ? spec->max_output : LIMIT_OUTPUT_DEFAULT;
-    start.memory = task->needs.memory;
-    start.halted = task->entry.halted;
-    start.on_crash = spec->on_crash;
-    start.has_profile = start.profile = spec->profile;
-    start.lease = task->agent->ledger.lease_end;
-    memcheck_brief_keeper(task, command, &start);
-    rank_brief_keeper(task, command, &start);
-    seat_brief_keeper(task, &start);
-    Keeper__Rank rank;
-    mpi_brief_keeper(task, &rank, &start);
-    if (task->record->call)
-        host_load(task, &start);
-    keeper_command(task->keeper, &KEEPER_COMMAND(START, start, &start));
-}
-
-/* With no keeper to be had, it waits for one of the others; with no others, the agent pauses. */
-static void start(struct task *task, struct command *command) {
-    struct agent *agent = task->agent;
-    struct error error;
-    freight_direct(task, command);
-    host_direct(task, command);
-    if (!runtime_is_chosen(task, command))
-        return;
-    if (!tracing_apply(task, command, &error) || !mpi_apply(task, command, &error) ||
-        !runtime_apply(task, command, &error) || !memcheck_apply(task, command, &error)) {
-        fail_to_start(task, error.message);
-        return;
-    }
-    if (task->entry.halted && !halt_open(task, &error)) {
-        if (error.code != ERROR_BUSY || agent->debug_targets == 0)
-            fail_to_start(task, error.message);
-        return;
-    }
-    if (!(task->keeper = keepers_hire(&agent->keepers, task, &error))) {
-        halt_close(task);
-        if (agent->ledger.running == 0)
-            agent_pause(agent, error.message);
-        return;
-    }
-    ledger_start(&agent->ledger, &task->entry);
-    if (task->record->call)
-        host_new(task, command);
-    send_start(task, command);
-}
-
-void task_try_to_start(struct task *task) {
-    struct brief *brief = task->brief;
-    if (rank_has_input(task) && !brief_is_ready(brief))
-        return;
-    const struct command *warm = host_rejoin(task);
-    if (warm) {
-        ledger_start(&task->agent->ledger, &task->entry);
-        send_start(task, warm);
-        return;
-    }
-    if (!hosts_make_way(task) || !host_is_provided(task))
-        return;
-    struct error error;
-    struct command command = {0};
-    if (brief->failure.code || task->flaw)
-        fail_to_start(task, task->flaw ?: brief->failure.message);
-    else if (command_compose(&command, task, &error))
-        start(task, &command);
-    else
-        fail_to_start(task, error.message);
-    command_free(&command);
-}
-
 void task_hear(struct task *task, const Keeper__News *news) {
-    for (size_t i = 0; i < news->n_growth; i++)
-        outflow_grow(&task->outflows[news->growth[i]->channel], news->growth[i]);
+    for (size_t i = 0; i < news->n_growth; i++) {
+        const Keeper__Growth *growth = news->growth[i];
+        outflow_grow(&task->outflows[growth->channel], growth->size, growth->head);
+    }
     if (news->diagnosis && news->diagnosis->kind == WIRE__DIAGNOSIS__KIND__SAMPLE)
         survey_hear(task, news->diagnosis);
     else if (news->diagnosis)
@@ -229,7 +146,7 @@ void task_hear(struct task *task, const Keeper__News *news) {
         lexicon_add_all(task, news->unnamed[i]);
     hold_hear(task, news);
     if (news->status && state_has_ended(news->status->state)) {
-        end(task, *news->status);
+        task_end(task, *news->status);
         return;
     }
     halt_hear(task, news);
@@ -239,7 +156,7 @@ void task_hear(struct task *task, const Keeper__News *news) {
 }
 
 void task_lose_keeper(struct task *task) {
-    end(task, status_lost(&task->entry.status, "its keeper was killed", clock_wall()));
+    task_end(task, status_lost(&task->entry.status, "its keeper was killed", clock_wall()));
 }
 
 void task_abandon(struct task *task, const char *why) {
@@ -251,7 +168,7 @@ void task_abandon(struct task *task, const char *why) {
     if (task->keeper)
         control(&task->entry, WIRE__ORDER__KIND__SETTLE);
     else
-        end(task, task->entry.status);
+        task_end(task, task->entry.status);
 }
 
 void task_advance(struct task *task) {

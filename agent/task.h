@@ -1,10 +1,13 @@
-/* One assignment on this agent: its entry in the ledger, its keeper, its output and its debug port.
- */
+/* One assignment on this agent, from its order to its result.
+ *
+ * The ledger has it admitted, and start/start.h gives it a keeper. It hears that keeper's news
+ * until it ends, and is complete once all of its streams are stored. Whatever a job may ask for
+ * besides has a module with a part in struct task, which does nothing for any other task. */
 #pragma once
 
 #include "agent/agent.h"
-#include "agent/debug/fault.h"
 #include "agent/diagnosis/finding.h"
+#include "agent/halting/halt.h"
 #include "agent/halting/hold.h"
 #include "agent/halting/runtime.h"
 #include "agent/outflow.h"
@@ -18,30 +21,20 @@ struct task {
     struct brief *brief;
     Wire__Record *record; /* never NULL: an empty one, if its job has none */
     struct needs needs;
-    char *flaw;            /* why its record was refused, or NULL */
+    char *flaw;            /* why it cannot start, or NULL */
+    char *loss;            /* why it must count as lost however it ends, or NULL */
     struct keeper *keeper; /* while it runs */
     struct outflow outflows[OUTPUT_CHANNELS];
+
     struct workspace *workspace; /* its private folder, or NULL */
+    struct rank rank;
+    struct world *world; /* its gang's MPI, or NULL */
+    struct halt halt;
+    struct hold hold;
+    struct runtime runtime;
     struct finding finding;
     struct lexicon *lexicon; /* or NULL */
-    struct hold hold;
-    struct rank rank;
-    struct world *world;     /* its gang's MPI, or NULL */
     struct tracing *tracing; /* or NULL */
-    char *loss;              /* why it must count as lost however it ends, or NULL */
-
-    struct runtime runtime;
-    struct debug_target *target; /* while it is halted or held, or about to be halted */
-    pid_t stopped;               /* the process for a debugger to take */
-    struct fault fault;
-    bool attached;
-    bool reserved;    /* by a group debugger */
-    bool kept;        /* which has lent it to another, and wants it back halted */
-    bool halting;     /* its keeper has been asked to halt it, and has yet to answer */
-    bool interrupted; /* it was running, and is halted only for as long as its debugger stays */
-    bool release_due;
-    bool going;  /* it has been released, or is ending, so no debugger may take it */
-    bool ending; /* it has been cancelled or killed */
 };
 
 /* Room for what an Update says of a task's output. */
@@ -59,11 +52,12 @@ extern const struct ledger_handlers task_handlers;
 /* Returned by value, to be used within one expression: "3.0". */
 struct task_name task_name(const struct task *task);
 
-/* It stays queued if it has to wait for its input, a port or a keeper. */
-void task_try_to_start(struct task *task);
+/* NULL unless the ledger has it. */
+struct task *task_find(const struct agent *agent, uint64_t assignment);
 
-/* These two may free it. */
+/* These three may free it. */
 void task_hear(struct task *task, const Keeper__News *news);
+void task_end(struct task *task, Wire__Status status);
 void task_lose_keeper(struct task *task);
 
 /* Its output cannot be delivered whole. */

@@ -4,6 +4,7 @@
 
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
+#include "agent/task.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"

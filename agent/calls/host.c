@@ -7,7 +7,7 @@
 #include "agent/files/freight.h"
 #include "agent/files/workspace.h"
 #include "agent/start/command.h"
-#include "agent/start/probe.h"
+#include "agent/start/environment.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proto/model/desk.h"
@@ -83,9 +83,9 @@ bool host_is_provided(struct task *task) {
 }
 
 static void add_path(struct command *command, const char *variable, const char *name,
-                     enum probe_place place) {
+                     void (*add)(struct buffer *, const char *, const char *)) {
     char *path = must_format("%s/%s", command->directory, name);
-    probe_extend(&command->environment, variable, path, place);
+    add(&command->environment, variable, path);
     free(path);
 }
 
@@ -95,11 +95,11 @@ void host_direct(const struct task *task, struct command *command) {
         return;
     command->arguments.size = 0;
     MUST(buffer_format(&command->arguments, "%s/%s%c", command->directory, hosting->program, '\0'));
-    probe_extend(&command->environment, DESK_VARIABLE, DESK_VERSION, PROBE_ALONE);
+    environment_set(&command->environment, DESK_VARIABLE, DESK_VERSION);
     if (hosting->libraries)
-        add_path(command, "LD_LIBRARY_PATH", hosting->libraries, PROBE_FIRST);
+        add_path(command, "LD_LIBRARY_PATH", hosting->libraries, environment_prepend);
     if (hosting->shared)
-        add_path(command, DESK_SHARED_VARIABLE, hosting->shared, PROBE_ALONE);
+        add_path(command, DESK_SHARED_VARIABLE, hosting->shared, environment_set);
 }
 
 /* The peak at which a host is to stop, or 0. */
@@ -170,8 +170,7 @@ const struct command *host_rejoin(struct task *task) {
 
 static void close_host(struct host *host) {
     list_append(&host->brief->agent->hosts.closing, &host->in_state);
-    keeper_command_about(host->keeper, 0,
-                         &KEEPER_COMMAND(CLOSE_HOST, close_host, &(Wire__Empty)WIRE__EMPTY__INIT));
+    keeper_command_about(host->keeper, 0, &KEEPER_COMMAND(CLOSE_HOST, close_host, KEEPER_NOTHING));
 }
 
 bool hosts_make_way(const struct task *task) {
@@ -277,15 +276,9 @@ static void end_quick_call(struct task *task, const Keeper__Sprint *sprint, cons
     status.user_time = slip->user_time;
     status.system_time = slip->system_time;
     status.peak_memory = slip->peak_memory;
-    Keeper__Growth growth = KEEPER__GROWTH__INIT;
-    growth.channel = WIRE__CHANNEL__RESULT;
-    growth.size = result.size;
-    growth.head = (ProtobufCBinaryData){result.size, (uint8_t *)result.bytes};
-    Keeper__News news = KEEPER__NEWS__INIT;
-    news.status = &status;
-    news.growth = &(Keeper__Growth *){&growth};
-    news.n_growth = 1;
-    task_hear(task, &news);
+    outflow_grow(&task->outflows[WIRE__CHANNEL__RESULT], result.size,
+                 (ProtobufCBinaryData){result.size, (uint8_t *)result.bytes});
+    task_end(task, status);
 }
 
 struct task *host_hear_sprint(struct host *host, const Keeper__Sprint *sprint) {

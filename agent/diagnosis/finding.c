@@ -21,16 +21,12 @@ void finding_stamp(const struct task *task, Wire__Status *status) {
 }
 
 static void store(struct task *task) {
-    struct outflow *outflow = &task->outflows[WIRE__CHANNEL__DIAGNOSIS];
     Wire__Diagnoses addition = WIRE__DIAGNOSES__INIT;
     addition.diagnoses = &task->finding.naming.diagnosis;
     addition.n_diagnoses = 1;
     struct buffer packed = {0};
     MUST(codec_pack(&addition, &packed));
-    Keeper__Growth growth = KEEPER__GROWTH__INIT;
-    growth.size = outflow->size + packed.size;
-    growth.head = (ProtobufCBinaryData){packed.size, packed.data};
-    outflow_grow(outflow, &growth);
+    outflow_append(&task->outflows[WIRE__CHANNEL__DIAGNOSIS], &packed);
     buffer_free(&packed);
     finding_free(task);
 }

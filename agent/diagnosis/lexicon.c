@@ -36,10 +36,7 @@ static void on_named(struct naming *naming) {
     }
     struct buffer record = {0};
     glossary_add(&lexicon->glossary, naming->diagnosis, &record);
-    Keeper__Growth growth = KEEPER__GROWTH__INIT;
-    growth.size = outflow->size + record.size;
-    growth.head = (ProtobufCBinaryData){record.size, record.data};
-    outflow_grow(outflow, &growth);
+    outflow_append(outflow, &record);
     buffer_free(&record);
     naming_clear(naming, lexicon->task->agent);
     task_advance(lexicon->task);

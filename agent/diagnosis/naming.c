@@ -2,13 +2,12 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/channel.h"
 #include "agent/keeper/frame.h"
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
@@ -36,12 +35,7 @@ struct shunned {
 struct symbolizer {
     struct agent *agent;
     struct child child;
-    int socket;
-    uv_poll_t poll;
-    int events;
-    bool poll_closed;
-    struct buffer incoming;
-    struct buffer outgoing;
+    struct channel *channel; /* NULL once it is dismissed */
 
     struct naming *asked[IN_FLIGHT]; /* in order; NULL for one that has been withdrawn */
     size_t asked_count;
@@ -81,18 +75,10 @@ static void give_up(struct naming *naming, const char *why) {
 /* ---- The process */
 
 static void free_if_gone(struct symbolizer *symbolizer) {
-    if (!symbolizer->poll_closed || symbolizer->child.pid)
+    if (symbolizer->channel || symbolizer->child.pid)
         return;
-    buffer_free(&symbolizer->incoming);
-    buffer_free(&symbolizer->outgoing);
     free(symbolizer->reading);
     free(symbolizer);
-}
-
-static void on_poll_closed(uv_handle_t *poll) {
-    struct symbolizer *symbolizer = CONTAINER_OF(poll, struct symbolizer, poll);
-    symbolizer->poll_closed = true;
-    free_if_gone(symbolizer);
 }
 
 static void on_child_exit(struct child *child, UNUSED int wait_status) {
@@ -108,9 +94,9 @@ static void dismiss(struct namer *namer) {
     }
     if (symbolizer->asked_count > 0 && symbolizer->child.pid)
         kill((pid_t)symbolizer->child.pid, SIGKILL);
-    uv_close((uv_handle_t *)&symbolizer->poll, on_poll_closed);
-    file_close(&symbolizer->socket);
+    channel_close(&symbolizer->channel);
     namer->symbolizer = NULL;
+    free_if_gone(symbolizer);
 }
 
 static void on_mishap(struct symbolizer *symbolizer, const char *what) {
@@ -148,11 +134,11 @@ static void hear(struct symbolizer *symbolizer, Symbolizer__Answer *answer) {
     }
 }
 
-static void on_event(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
-    struct symbolizer *symbolizer = CONTAINER_OF(poll, struct symbolizer, poll);
-    bool open = frame_receive(symbolizer->socket, &symbolizer->incoming);
+static void on_readable(struct channel *channel) {
+    struct symbolizer *symbolizer = channel->owner;
+    bool open = frame_receive(channel->socket, &channel->incoming);
     Symbolizer__Answer *answer;
-    while ((answer = frame_take(&symbolizer->incoming, &symbolizer__answer__descriptor))) {
+    while ((answer = frame_take(&channel->incoming, &symbolizer__answer__descriptor))) {
         hear(symbolizer, answer);
         codec_free(answer);
     }
@@ -162,27 +148,18 @@ static void on_event(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
 
 static struct symbolizer *spawn(struct agent *agent, struct error *error) {
     char program[PATH_MAX];
-    int ends[2];
     if (!process_sibling(program, "halter-symbolizer", error))
         return NULL;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        fail_errno(error, "cannot start the symbolizer");
-        return NULL;
-    }
     struct symbolizer *symbolizer = NEW(struct symbolizer);
-    *symbolizer =
-        (struct symbolizer){.agent = agent, .child.exited = on_child_exit, .socket = ends[0]};
-    const int descriptors[] = {ends[1], -1, STDERR_FILENO};
-    bool started =
-        children_spawn(&agent->children, &symbolizer->child, (const char *[]){program, NULL},
-                       descriptors, COUNT_OF(descriptors), error);
-    close(ends[1]);
-    if (!started) {
-        close(ends[0]);
+    *symbolizer = (struct symbolizer){.agent = agent, .child.exited = on_child_exit};
+    int socket =
+        children_spawn_joined(&agent->children, &symbolizer->child, (const char *[]){program, NULL},
+                              (int[]){-1, -1, STDERR_FILENO}, 3, STDIN_FILENO, error);
+    if (socket < 0) {
         free(symbolizer);
         return NULL;
     }
-    uv_poll_init(agent->loop, &symbolizer->poll, symbolizer->socket);
+    symbolizer->channel = channel_open(agent->loop, socket, on_readable, symbolizer);
     return symbolizer;
 }
 
@@ -207,7 +184,7 @@ static void ask(struct namer *namer, struct naming *naming, int64_t now) {
     question.shunned = must_allocate(namer->shunned.count, sizeof *question.shunned);
     LIST_EACH (shunned, &namer->shunned, struct shunned, in_namer)
         question.shunned[question.n_shunned++] = bytes_of_text(shunned->path);
-    frame_append(&symbolizer->outgoing, &question);
+    frame_append(&symbolizer->channel->outgoing, &question);
     free(question.shunned);
     if (symbolizer->asked_count == 0)
         symbolizer->last_word = now;
@@ -239,11 +216,7 @@ void namer_tend(struct agent *agent) {
     struct symbolizer *symbolizer = namer->symbolizer;
     if (!symbolizer)
         return;
-    bool more =
-        frame_send(symbolizer->socket, &symbolizer->outgoing) && symbolizer->outgoing.size > 0;
-    int events = more ? UV_READABLE | UV_WRITABLE : UV_READABLE;
-    if (events != symbolizer->events)
-        uv_poll_start(&symbolizer->poll, symbolizer->events = events, on_event);
+    channel_flush(symbolizer->channel);
     agent_wake_by(agent, deadline(symbolizer));
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/brief.h"
+#include "agent/task.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
@@ -141,7 +142,7 @@ static void ask(struct survey *survey, struct task *task) {
     MUST(index_add(&survey->unheard, &sample->assignment));
     list_append(&survey->awaited, &sample->in_survey);
     keeper_command_about(task->keeper, sample->assignment,
-                         &KEEPER_COMMAND(SAMPLE, sample, &(Wire__Empty)WIRE__EMPTY__INIT));
+                         &KEEPER_COMMAND(SAMPLE, sample, KEEPER_NOTHING));
 }
 
 /* The client closes the stream, when it has the answer or has tired of waiting. */

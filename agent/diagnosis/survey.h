@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/caller.h"
+#include "diagnosis.pb-c.h"
 
 caller_handler survey_accept;
 

@@ -1,12 +1,12 @@
 #include "agent/files/freight.h"
 
-#include <envz.h>
 #include <stdlib.h>
 
 #include "agent/brief.h"
 #include "agent/files/harvest.h"
 #include "agent/files/workspace.h"
 #include "agent/start/command.h"
+#include "agent/start/environment.h"
 #include "agent/task.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
@@ -84,14 +84,8 @@ void freight_direct(const struct task *task, struct command *command) {
     if (!task->workspace)
         return;
     command->directory = workspace_directory(task->workspace);
-    struct buffer *environment = &command->environment;
-    char *stale = envz_entry((char *)environment->data, environment->size, "PWD");
-    if (!stale)
-        return;
-    char *rest = strchr(stale, '\0') + 1;
-    memmove(stale, rest, (size_t)((char *)environment->data + environment->size - rest));
-    environment->size -= (size_t)(rest - stale);
-    MUST(buffer_format(environment, "PWD=%s%c", command->directory, '\0'));
+    if (environment_get(&command->environment, "PWD"))
+        environment_set(&command->environment, "PWD", command->directory);
 }
 
 void freight_collect(struct task *task) {

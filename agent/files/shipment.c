@@ -107,11 +107,9 @@ static void fail_at_limit(struct task *task, struct error *excuse) {
 }
 
 static void measure(struct shipment *shipment) {
-    Keeper__Growth growth = KEEPER__GROWTH__INIT;
-    growth.size = shipment->bundle.size;
-    growth.head =
-        (ProtobufCBinaryData){MIN(growth.size, LIMIT_INLINE_OUTPUT), shipment->block.data};
-    outflow_grow(shipment->outflow, &growth);
+    uint64_t size = shipment->bundle.size;
+    outflow_grow(shipment->outflow, size,
+                 (ProtobufCBinaryData){MIN(size, LIMIT_INLINE_OUTPUT), shipment->block.data});
     shipment->measured = true;
 }
 

@@ -1,15 +1,14 @@
 #include "agent/halting/group.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/brief.h"
 #include "agent/debug/line.h"
 #include "agent/halting/halt.h"
 #include "agent/marshal/memo.h"
+#include "agent/task.h"
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/hindrance.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -18,15 +17,15 @@
 #include "proto/model/codec.h"
 
 /* A task that the marshal has claimed. It may end at any time, so it is looked up at each use. */
-struct seat {
+struct recruit {
     uint64_t id;
     uint64_t assignment;
     enum {
-        SEAT_CLAIMED,
-        SEAT_RESERVED, /* it is being halted */
-        SEAT_LENT,
-        SEAT_EVICTED,
-        SEAT_SOLO, /* another debugger has it, and the group will want it back */
+        RECRUIT_CLAIMED,
+        RECRUIT_RESERVED, /* it is being halted */
+        RECRUIT_LENT,
+        RECRUIT_EVICTED,
+        RECRUIT_SOLO, /* another debugger has it, and the group will want it back */
     } stage;
     pid_t gdb;
     struct list_node in_group;
@@ -39,8 +38,8 @@ struct group {
     struct child marshal;
     struct line *to_marshal;
     bool is_mending; /* the marshal is a second one, which only clears up after the first */
-    struct list seats;
-    struct index seats_by_id;
+    struct list recruits;
+    struct index recruits_by_id;
     struct list_node in_agent;
 };
 
@@ -54,109 +53,111 @@ static void tell(struct group *group, const Marshal__Memo *memo) {
     buffer_free(&bytes);
 }
 
-/* ---- Seats */
+/* ---- Recruits */
 
 /* NULL once it has no process. */
-static struct task *task_of(const struct group *group, const struct seat *seat) {
-    struct entry *entry = ledger_find(&group->agent->ledger, seat->assignment);
-    struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : NULL;
+static struct task *task_of(const struct group *group, const struct recruit *recruit) {
+    struct task *task = task_find(group->agent, recruit->assignment);
     return task && task->keeper ? task : NULL;
 }
 
-static bool is_lent(const struct seat *seat) {
-    return seat->stage == SEAT_LENT || seat->stage == SEAT_EVICTED;
+static bool is_lent(const struct recruit *recruit) {
+    return recruit->stage == RECRUIT_LENT || recruit->stage == RECRUIT_EVICTED;
 }
 
-static void give_back(struct group *group, struct seat *seat, struct parting parting, bool solo) {
-    struct task *task = task_of(group, seat);
-    if (task && task->reserved && seat->stage != SEAT_CLAIMED && seat->stage != SEAT_SOLO)
+static void give_back(struct group *group, struct recruit *recruit, struct parting parting,
+                      bool solo) {
+    struct task *task = task_of(group, recruit);
+    if (task && task->halt.reserved && recruit->stage != RECRUIT_CLAIMED &&
+        recruit->stage != RECRUIT_SOLO)
         halt_unreserve(task, parting);
     if (task)
-        task->kept = solo;
-    seat->stage = SEAT_SOLO;
+        task->halt.kept = solo;
+    recruit->stage = RECRUIT_SOLO;
     if (solo)
         return;
-    index_remove(&group->seats_by_id, &seat->id);
-    list_leave(&seat->in_group);
-    free(seat);
+    index_remove(&group->recruits_by_id, &recruit->id);
+    list_leave(&recruit->in_group);
+    free(recruit);
 }
 
-static void refuse(struct group *group, struct seat *seat, const char *why) {
-    tell(group, &MEMO(REFUSE, .task = (uint32_t)seat->id, .talk = bytes_of_text(why)));
-    give_back(group, seat, (struct parting){0}, false);
+static void refuse(struct group *group, struct recruit *recruit, const char *why) {
+    tell(group, &MEMO(REFUSE, .task = (uint32_t)recruit->id, .talk = bytes_of_text(why)));
+    give_back(group, recruit, (struct parting){0}, false);
 }
 
-static void claim(struct group *group, struct seat *seat, const Marshal__Memo *memo) {
-    if (!seat) {
-        seat = NEW(struct seat);
-        seat->id = memo->task;
-        MUST(index_add(&group->seats_by_id, &seat->id));
-        list_append(&group->seats, &seat->in_group);
+static void claim(struct group *group, struct recruit *recruit, const Marshal__Memo *memo) {
+    if (!recruit) {
+        recruit = NEW(struct recruit);
+        recruit->id = memo->task;
+        MUST(index_add(&group->recruits_by_id, &recruit->id));
+        list_append(&group->recruits, &recruit->in_group);
     }
-    seat->stage = SEAT_CLAIMED;
-    seat->gdb = (pid_t)memo->pid;
+    recruit->stage = RECRUIT_CLAIMED;
+    recruit->gdb = (pid_t)memo->pid;
     LIST_EACH (task, &group->agent->ledger.entries, struct task, entry.in_ledger)
         if (task->entry.task == memo->task && task->brief->job == group->job && task->keeper)
-            seat->assignment = task->entry.assignment;
+            recruit->assignment = task->entry.assignment;
 }
 
-static void reserve(struct group *group, struct seat *seat, struct task *task) {
+static void reserve(struct group *group, struct recruit *recruit, struct task *task) {
     struct error error;
-    if (task->attached && task->kept)
+    if (task->halt.attached && task->halt.kept)
         return;
     if (task->brief->spec->memcheck == WIRE__MEMCHECK__VALGRIND)
-        refuse(group, seat, "runs under valgrind, which takes only a debugger of its own");
-    else if (task->attached || task->reserved)
-        refuse(group, seat, "already has a debugger");
+        refuse(group, recruit, "runs under valgrind, which takes only a debugger of its own");
+    else if (task->halt.attached || task->halt.reserved)
+        refuse(group, recruit, "already has a debugger");
     else if (!hindrance_check_yama(&error) || !halt_reserve(task, &error))
-        refuse(group, seat, error.message);
+        refuse(group, recruit, error.message);
     else
-        seat->stage = SEAT_RESERVED;
+        recruit->stage = RECRUIT_RESERVED;
 }
 
-static void lend(struct group *group, struct seat *seat, struct task *task) {
-    seat->stage = SEAT_LENT;
-    halt_lend(task, seat->gdb);
-    tell(group,
-         &MEMO(ADMIT, .task = (uint32_t)seat->id, .pid = (uint32_t)task->stopped,
-               .thread = (uint32_t)task->fault.thread, .signal = (uint32_t)task->fault.signal,
-               .held = task->entry.status.state == WIRE__STATE__HELD));
+static void lend(struct group *group, struct recruit *recruit, struct task *task) {
+    recruit->stage = RECRUIT_LENT;
+    halt_lend(task, recruit->gdb);
+    tell(group, &MEMO(ADMIT, .task = (uint32_t)recruit->id, .pid = (uint32_t)task->halt.stopped,
+                      .thread = (uint32_t)task->halt.fault.thread,
+                      .signal = (uint32_t)task->halt.fault.signal,
+                      .held = task->entry.status.state == WIRE__STATE__HELD));
 }
 
-static void tend_seat(struct group *group, struct seat *seat) {
-    struct task *task = task_of(group, seat);
-    bool is_ending = !task || task->ending;
-    if (seat->stage == SEAT_LENT && is_ending) {
-        seat->stage = SEAT_EVICTED;
-        tell(group, &MEMO(EVICT, .task = (uint32_t)seat->id));
-    } else if (seat->stage > SEAT_RESERVED) {
+static void tend_recruit(struct group *group, struct recruit *recruit) {
+    struct task *task = task_of(group, recruit);
+    bool is_ending = !task || task->halt.ending;
+    if (recruit->stage == RECRUIT_LENT && is_ending) {
+        recruit->stage = RECRUIT_EVICTED;
+        tell(group, &MEMO(EVICT, .task = (uint32_t)recruit->id));
+    } else if (recruit->stage > RECRUIT_RESERVED) {
         return;
     } else if (is_ending) {
-        refuse(group, seat, "has ended");
-    } else if (seat->stage == SEAT_CLAIMED) {
-        reserve(group, seat, task);
-        agent_wake_by(group->agent, group->agent->now + (task->attached ? 10 * MILLISECOND : 0));
-    } else if (!task->reserved) {
-        refuse(group, seat, "could not be halted: `halter debug` on it alone says why");
+        refuse(group, recruit, "has ended");
+    } else if (recruit->stage == RECRUIT_CLAIMED) {
+        reserve(group, recruit, task);
+        agent_wake_by(group->agent,
+                      group->agent->now + (task->halt.attached ? 10 * MILLISECOND : 0));
+    } else if (!task->halt.reserved) {
+        refuse(group, recruit, "could not be halted: `halter debug` on it alone says why");
     } else if (halt_is_available(task)) {
-        lend(group, seat, task);
+        lend(group, recruit, task);
     }
 }
 
 void groups_tend(struct agent *agent) {
     LIST_EACH (group, &agent->groups, struct group, in_agent)
-        LIST_EACH (seat, &group->seats, struct seat, in_group)
-            tend_seat(group, seat);
+        LIST_EACH (recruit, &group->recruits, struct recruit, in_group)
+            tend_recruit(group, recruit);
 }
 
 /* ---- Talk */
 
 static void hear_memo(struct group *group, const Marshal__Memo *memo) {
-    struct seat *seat = INDEX_FIND(&group->seats_by_id, memo->task, struct seat, id);
+    struct recruit *recruit = INDEX_FIND(&group->recruits_by_id, memo->task, struct recruit, id);
     if (memo->kind == MARSHAL__MEMO__KIND__CLAIM) {
-        claim(group, seat, memo);
-    } else if (memo->kind == MARSHAL__MEMO__KIND__RETURN && seat) {
-        give_back(group, seat,
+        claim(group, recruit, memo);
+    } else if (memo->kind == MARSHAL__MEMO__KIND__RETURN && recruit) {
+        give_back(group, recruit,
                   (struct parting){.release = memo->release,
                                    .signal = (int)memo->signal,
                                    .thread = (pid_t)memo->thread},
@@ -208,19 +209,14 @@ static void changed(void *owner) {
 static bool start_marshal(struct group *group, struct error *error) {
     struct agent *agent = group->agent;
     char program[PATH_MAX];
-    int ends[2] = {-1, -1};
-    bool started = process_sibling(program, "halter-marshal", error) &&
-                   (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ||
-                    fail_errno(error, "the agent cannot start a debugger")) &&
-                   children_spawn(&agent->children, &group->marshal,
-                                  (const char *[]){program, agent->name, NULL},
-                                  (int[]){ends[1], -1, STDERR_FILENO}, 3, error);
-    file_close(&ends[1]);
-    if (!started) {
-        file_close(&ends[0]);
+    if (!process_sibling(program, "halter-marshal", error))
         return false;
-    }
-    group->to_marshal = line_adopt(&lines, ends[0]);
+    int socket = children_spawn_joined(&agent->children, &group->marshal,
+                                       (const char *[]){program, agent->name, NULL},
+                                       (int[]){-1, -1, STDERR_FILENO}, 3, STDIN_FILENO, error);
+    if (socket < 0)
+        return false;
+    group->to_marshal = line_adopt(&lines, socket);
     group->to_marshal->changed = changed;
     group->to_marshal->owner = group;
     return true;
@@ -231,12 +227,13 @@ static bool mend(struct group *group) {
     if (group->is_mending || !start_marshal(group, NULL))
         return false;
     group->is_mending = true;
-    LIST_EACH (seat, &group->seats, struct seat, in_group) {
-        struct task *task = task_of(group, seat);
-        if (task && is_lent(seat))
-            tell(group, &MEMO(MEND, .task = (uint32_t)seat->id, .pid = (uint32_t)task->stopped));
+    LIST_EACH (recruit, &group->recruits, struct recruit, in_group) {
+        struct task *task = task_of(group, recruit);
+        if (task && is_lent(recruit))
+            tell(group,
+                 &MEMO(MEND, .task = (uint32_t)recruit->id, .pid = (uint32_t)task->halt.stopped));
         else
-            give_back(group, seat, (struct parting){0}, false);
+            give_back(group, recruit, (struct parting){0}, false);
     }
     tell(group, &MEMO(HANG_UP));
     return true;
@@ -255,8 +252,8 @@ static void marshal_exited(struct child *child, int wait_status) {
     line_close(group->to_marshal);
     if (wait_status != 0 && mend(group))
         return;
-    LIST_EACH (seat, &group->seats, struct seat, in_group)
-        give_back(group, seat, (struct parting){0}, false);
+    LIST_EACH (recruit, &group->recruits, struct recruit, in_group)
+        give_back(group, recruit, (struct parting){0}, false);
     list_leave(&group->in_agent);
     free(group);
 }

@@ -3,7 +3,24 @@
 #pragma once
 
 #include "agent/caller.h"
+#include "agent/debug/fault.h"
 #include "agent/debug/parting.h"
+#include "keeper.pb-c.h"
+
+/* Zeroed, it is ready. */
+struct halt {
+    struct debug_target *target; /* while it is halted or held, or about to be halted */
+    pid_t stopped;               /* the process for a debugger to take */
+    struct fault fault;
+    bool attached;
+    bool reserved;    /* by a group debugger */
+    bool kept;        /* which has lent it to another, and wants it back halted */
+    bool awaited;     /* its keeper has been asked to halt it, and has yet to answer */
+    bool interrupted; /* it was running, and is halted only for as long as its debugger stays */
+    bool release_due;
+    bool going;  /* it has been released, or is ending, so no debugger may take it */
+    bool ending; /* it has been cancelled or killed */
+};
 
 /* Before it starts. ERROR_BUSY if no port is free just now. */
 bool halt_open(struct task *task, struct error *error);

@@ -69,8 +69,7 @@ static char *explain_refusal(const struct task *task, uint32_t rival) {
 }
 
 void hold_answer(struct agent *agent, const Wire__Claim *claim) {
-    struct entry *entry = ledger_find(&agent->ledger, claim->assignment);
-    struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : NULL;
+    struct task *task = task_find(agent, claim->assignment);
     if (!task || !task->keeper || !task->hold.is_claiming || task->hold.cause != claim->cause)
         return;
     if (claim->granted)

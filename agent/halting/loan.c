@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "agent/task.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/process.h"

@@ -1,7 +1,6 @@
 #include "agent/halting/runtime.h"
 
 #include <argz.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "agent/bridge/bridge.h"
 #include "agent/brief.h"
 #include "agent/start/command.h"
+#include "agent/start/environment.h"
 #include "agent/start/probe.h"
 #include "common/file.h"
 #include "common/memory.h"
@@ -93,15 +93,15 @@ bool runtime_apply(const struct task *task, struct command *command, struct erro
         return fail(error, ERROR_NOT_FOUND, "%s", runtime->refusal);
     if (runtime->debugger == WIRE__DEBUGGER__GDB)
         return true;
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/%" PRIu64 ".ticket", task->agent->scratch.spool,
-             task->entry.assignment);
-    probe_extend(&command->environment, TICKET_VARIABLE, path, PROBE_ALONE);
+    char *ticket = scratch_path(&task->agent->scratch, task->entry.assignment, "ticket");
+    environment_set(&command->environment, TICKET_VARIABLE, ticket);
+    free(ticket);
     if (runtime->debugger == WIRE__DEBUGGER__JAVA)
         return probe_preload(&command->environment, "java", error);
+    char path[PATH_MAX];
     if (!probe_find(path, "python", error))
         return false;
-    probe_extend(&command->environment, "PYTHONPATH", path, PROBE_FIRST);
+    environment_prepend(&command->environment, "PYTHONPATH", path);
     return true;
 }
 

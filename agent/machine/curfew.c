@@ -1,6 +1,7 @@
 #include "agent/machine/curfew.h"
 
 #include "agent/halting/halt.h"
+#include "agent/task.h"
 #include "common/log.h"
 
 /* A task that is held has its crash to report, which says more than a time limit would. */
@@ -8,9 +9,9 @@ void curfew_impose(struct agent *agent, char *reason) {
     log_info("ending every task: %s", reason);
     ledger_pause(&agent->ledger, true);
     LIST_EACH (task, &agent->ledger.entries, struct task, entry.in_ledger) {
-        if (!task->keeper || task->ending)
+        if (!task->keeper || task->halt.ending)
             continue;
-        if (task->entry.status.state == WIRE__STATE__HELD && !task->attached) {
+        if (task->entry.status.state == WIRE__STATE__HELD && !task->halt.attached) {
             halt_release(task);
         } else {
             halt_evict(task);

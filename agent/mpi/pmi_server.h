@@ -4,8 +4,8 @@
 
 #include <protobuf-c/protobuf-c.h>
 
+#include "agent/channel.h"
 #include "agent/mpi/board.h"
-#include "agent/mpi/channel.h"
 #include "common/list.h"
 
 struct member;

@@ -6,7 +6,7 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-#include "agent/mpi/channel.h"
+#include "agent/channel.h"
 #include "common/error.h"
 
 struct world;

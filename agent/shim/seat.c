@@ -51,7 +51,7 @@ static bool asks_for_end(int signal) {
 static void pass_signal(struct seat *seat, struct task *task, int signal) {
     Wire__State state = task->entry.status.state;
     bool is_stopped = state == WIRE__STATE__HALTED || state == WIRE__STATE__HELD ||
-                      task->attached || (task->entry.halted && state == WIRE__STATE__WAITING);
+                      task->halt.attached || (task->entry.halted && state == WIRE__STATE__WAITING);
     if (signal == SIGKILL || (is_stopped && asks_for_end(signal))) {
         /* It would have to run to take any other, and must not. */
         seat->ending = (struct usher_word){USHER_EXIT, .wait_status = W_EXITCODE(0, signal)};
@@ -131,11 +131,10 @@ void seat_environment(struct buffer *environment) {
     buffer_free(&own);
 }
 
-bool seat_direct(const struct task *task, struct command *command) {
+void seat_direct(const struct task *task, struct command *command) {
     for (char **word = task->agent->options->command; *word; word++)
         MUST(buffer_append(&command->arguments, *word, strlen(*word) + 1));
     command->directory = task->agent->seat->directory;
-    return true;
 }
 
 void seat_brief_keeper(struct task *task, Keeper__Start *start) {

@@ -45,8 +45,8 @@ bool seat_ignores(struct agent *agent, const Wire__Order *order);
 /* Appends the environment that the rank starts from. */
 void seat_environment(struct buffer *environment);
 
-/* Gives the command its arguments and directory. Returns true. */
-bool seat_direct(const struct task *task, struct command *command);
+/* Gives the command its arguments and directory. */
+void seat_direct(const struct task *task, struct command *command);
 
 void seat_brief_keeper(struct task *task, Keeper__Start *start);
 void seat_note_end(struct task *task, const Wire__Status *status);

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "agent/brief.h"
+#include "agent/files/freight.h"
 #include "agent/shim/seat.h"
-#include "agent/start/buffering.h"
 #include "agent/start/environment.h"
+#include "agent/start/probe.h"
 #include "common/memory.h"
 #include "proto/model/spec.h"
 
@@ -34,6 +35,14 @@ static void add_environment(const struct task *task, struct buffer *environment)
     buffer_free(&gpus);
 }
 
+/* Each language's runtime is asked, in its own way, not to sit on what is printed. A terminal would
+ * do that too, but programs change what they write for one. */
+static bool buffer_by_line(struct buffer *environment, struct error *error) {
+    environment_set(environment, "PYTHONUNBUFFERED", "1");
+    environment_set(environment, "GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
+    return probe_preload(environment, "lines", error);
+}
+
 bool command_compose(struct command *command, const struct task *task, struct error *error) {
     const Wire__Spec *spec = task->brief->spec;
     const Wire__Record *record = task->record;
@@ -44,12 +53,16 @@ bool command_compose(struct command *command, const struct task *task, struct er
     add_environment(task, &command->environment);
     add_identity(task, input, &command->environment);
     rank_add_threads(task, &command->environment);
-    if (spec->line_buffered && !buffering_by_line(&command->environment, error))
+    if (spec->line_buffered && !buffer_by_line(&command->environment, error))
         return false;
     if (task->agent->seat)
-        return seat_direct(task, command);
-    return spec_expand(record->has_arguments ? record->arguments : spec->arguments, input,
-                       &command->arguments, error);
+        seat_direct(task, command);
+    else if (!spec_expand(record->has_arguments ? record->arguments : spec->arguments, input,
+                          &command->arguments, error))
+        return false;
+    freight_direct(task, command);
+    host_direct(task, command);
+    return true;
 }
 
 void command_free(struct command *command) {

@@ -103,3 +103,34 @@ void environment_adapt(const struct buffer *composed, const Wire__Spec *spec,
     MUST(!names_gpus || buffer_format(adapted, GPUS "=%s%c", gpus, '\0'));
     add_overrides(adapted, record->overrides);
 }
+
+/* ---- One variable */
+
+char *environment_get(const struct buffer *environment, const char *name) {
+    return envz_get((const char *)environment->data, environment->size, name);
+}
+
+void environment_set(struct buffer *environment, const char *name, const char *value) {
+    char *all = (char *)environment->data;
+    for (char *entry; (entry = envz_entry(all, environment->size, name));) {
+        size_t size = strlen(entry) + 1;
+        environment->size -= size;
+        memmove(entry, entry + size, environment->size - (size_t)(entry - all));
+    }
+    MUST(buffer_format(environment, "%s=%s%c", name, value, '\0'));
+}
+
+static void set_joined(struct buffer *environment, const char *name, const char *first,
+                       const char *last) {
+    char *value = must_format("%s%s%s", first, *first && *last ? ":" : "", last);
+    environment_set(environment, name, value);
+    free(value);
+}
+
+void environment_prepend(struct buffer *environment, const char *name, const char *item) {
+    set_joined(environment, name, item, environment_get(environment, name) ?: "");
+}
+
+void environment_append(struct buffer *environment, const char *name, const char *item) {
+    set_joined(environment, name, environment_get(environment, name) ?: "", item);
+}

@@ -13,3 +13,14 @@ void environment_compose(const Wire__Spec *spec, bool beside_submitter, struct b
  * CUDA_VISIBLE_DEVICES, unless it is NULL or the user has set that. */
 void environment_adapt(const struct buffer *composed, const Wire__Spec *spec,
                        const Wire__Record *record, const char *gpus, struct buffer *adapted);
+
+/* ---- One variable of an environment, which is an argz. */
+
+/* Its value, which points into the environment; or NULL. */
+char *environment_get(const struct buffer *environment, const char *name);
+
+void environment_set(struct buffer *environment, const char *name, const char *value);
+
+/* For one that is a list with colons between its items. */
+void environment_prepend(struct buffer *environment, const char *name, const char *item);
+void environment_append(struct buffer *environment, const char *name, const char *item);

@@ -1,14 +1,14 @@
 #include "agent/start/memcheck.h"
 
-#include <envz.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "agent/bridge/bridge.h"
 #include "agent/brief.h"
 #include "agent/probes/heap/layout.h"
 #include "agent/probes/heap/report.h"
+#include "agent/start/environment.h"
 #include "agent/start/probe.h"
 #include "common/memory.h"
 
@@ -38,7 +38,7 @@ static void wrap_in_valgrind(const struct task *task, const char *folder,
 static void fit_memory_limit(const struct task *task, struct buffer *environment) {
     uint64_t blocks = task->needs.memory / 8 / (uint64_t)getpagesize();
     if (task->needs.memory == 0 || blocks >= HEAP_DEFAULT_BLOCKS ||
-        envz_entry((char *)environment->data, environment->size, HEAP_BLOCKS_VARIABLE))
+        environment_get(environment, HEAP_BLOCKS_VARIABLE))
         return;
     MUST(buffer_format(environment, HEAP_BLOCKS_VARIABLE "=%" PRIu64 "%c", blocks, 0));
 }
@@ -47,14 +47,13 @@ bool memcheck_apply(const struct task *task, struct command *command, struct err
     Wire__Memcheck mode = task->brief->spec->memcheck;
     if (mode == WIRE__MEMCHECK__UNCHECKED)
         return true;
-    char folder[PATH_MAX + 32];
-    snprintf(folder, sizeof folder, "%s/%" PRIu64 ".memcheck", task->agent->scratch.spool,
-             task->entry.assignment);
-    probe_extend(&command->environment, REPORT_VARIABLE, folder, PROBE_ALONE);
-    if (mode == WIRE__MEMCHECK__VALGRIND) {
+    char *folder = scratch_path(&task->agent->scratch, task->entry.assignment, "memcheck");
+    environment_set(&command->environment, REPORT_VARIABLE, folder);
+    if (mode == WIRE__MEMCHECK__VALGRIND)
         wrap_in_valgrind(task, folder, &command->arguments);
+    free(folder);
+    if (mode == WIRE__MEMCHECK__VALGRIND)
         return true;
-    }
     fit_memory_limit(task, &command->environment);
     return probe_preload(&command->environment, "heap", error);
 }
@@ -64,8 +63,7 @@ void memcheck_brief_keeper(const struct task *task, const struct command *comman
     start->memcheck = task->brief->spec->memcheck;
     if (start->memcheck == WIRE__MEMCHECK__UNCHECKED)
         return;
-    start->memcheck_folder =
-        envz_get((char *)command->environment.data, command->environment.size, REPORT_VARIABLE);
+    start->memcheck_folder = environment_get(&command->environment, REPORT_VARIABLE);
     if (start->memcheck == WIRE__MEMCHECK__VALGRIND) {
         start->holds_at_error = stops_at_error(task);
         start->halted = false;

@@ -15,13 +15,3 @@ bool probe_preload(struct buffer *environment, const char *name, struct error *e
 
 /* A path to something that is installed with the probes, fit to be an item of such a list. */
 bool probe_find(char path[PATH_MAX], const char *file, struct error *error);
-
-enum probe_place {
-    PROBE_FIRST,
-    PROBE_LAST,
-    PROBE_ALONE,
-};
-
-/* Adds to a variable that is a list with colons between its items, or else sets it. */
-void probe_extend(struct buffer *environment, const char *variable, const char *item,
-                  enum probe_place place);

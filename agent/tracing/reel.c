@@ -30,11 +30,8 @@ static void splice_on(struct reel *reel, const void *bytes, size_t size, const c
         memcpy(piece->bytes, bytes, size);
     list_append(&reel->pieces, &piece->in_reel);
 
-    Keeper__Growth growth = KEEPER__GROWTH__INIT;
-    growth.size = piece->end;
-    if (start < LIMIT_INLINE_OUTPUT)
-        growth.head = (ProtobufCBinaryData){MIN(size, LIMIT_INLINE_OUTPUT - start), (void *)bytes};
-    outflow_grow(reel->outflow, &growth);
+    size_t head = start < LIMIT_INLINE_OUTPUT ? MIN(size, LIMIT_INLINE_OUTPUT - start) : 0;
+    outflow_grow(reel->outflow, piece->end, (ProtobufCBinaryData){head, (void *)bytes});
 }
 
 void reel_add_from(struct reel *reel, struct trace_block block, const void *content,

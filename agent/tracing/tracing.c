@@ -2,13 +2,13 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/brief.h"
 #include "agent/probes/trace/folder.h"
 #include "agent/start/command.h"
+#include "agent/start/environment.h"
 #include "agent/start/probe.h"
 #include "agent/task.h"
 #include "agent/tracing/tap.h"
@@ -36,8 +36,7 @@ static struct outflow *outflow_of(const struct tracing *tracing) {
 static struct tracing *tracing_new(struct task *task) {
     struct tracing *tracing = NEW(struct tracing);
     tracing->task = task;
-    tracing->folder =
-        must_format("%s/%" PRIu64 ".traces", task->agent->scratch.spool, task->entry.assignment);
+    tracing->folder = scratch_path(&task->agent->scratch, task->entry.assignment, "traces");
     tracing->reel.outflow = outflow_of(tracing);
     list_append(&task->agent->tracings.all, &tracing->in_agent);
     return tracing;
@@ -51,7 +50,7 @@ bool tracing_apply(struct task *task, struct command *command, struct error *err
                     "this Halter cannot trace: build it with libopenmpi-dev or libmpich-dev");
     if (!task->tracing)
         task->tracing = tracing_new(task);
-    probe_extend(&command->environment, FOLDER_SPOOL_VARIABLE, task->tracing->folder, PROBE_ALONE);
+    environment_set(&command->environment, FOLDER_SPOOL_VARIABLE, task->tracing->folder);
     return file_make_folder(task->tracing->folder, error);
 }
 

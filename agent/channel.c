@@ -1,4 +1,4 @@
-#include "agent/mpi/channel.h"
+#include "agent/channel.h"
 
 #include <stdlib.h>
 
