@@ -13,13 +13,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-static bool is_inherited(const struct children *children, pid_t pid) {
-    for (size_t i = 0; i < BUFFER_COUNT(&children->inherited, pid_t); i++)
-        if (BUFFER_ITEMS(&children->inherited, pid_t)[i] == pid)
-            return true;
-    return false;
-}
-
 /* A stray's own children become strays when it dies, so each round goes one level deeper. */
 static void kill_strays(struct children *children) {
     struct buffer pids = {0};
@@ -28,7 +21,7 @@ static void kill_strays(struct children *children) {
     for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
         pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
         if (!INDEX_FIND(&children->by_pid, (uint64_t)pid, struct child, pid) &&
-            !is_inherited(children, pid))
+            !tree_lists(&children->inherited, pid))
             children->strays += kill(pid, SIGKILL) == 0;
     }
     buffer_free(&pids);

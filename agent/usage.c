@@ -5,16 +5,10 @@
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
 #include "agent/task.h"
-#include "common/clock.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"
 #include "proto/net/conduit.h"
 #include "usage.pb-c.h"
-
-static int64_t time_in(const struct buffer *stat, enum procfs_field own, enum procfs_field reaped) {
-    return (procfs_stat_field(stat, own) + procfs_stat_field(stat, reaped)) * SECOND /
-           sysconf(_SC_CLK_TCK);
-}
 
 /* Parents come first, so a process that is reaped meanwhile is missed, and never counted twice. */
 static Wire__Usage measure(const struct keeper *keeper) {
@@ -27,10 +21,10 @@ static Wire__Usage measure(const struct keeper *keeper) {
     for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
         if (!procfs_read(BUFFER_ITEMS(&pids, pid_t)[i], "stat", &stat))
             continue;
-        usage.user_time += time_in(&stat, PROCFS_USER_TICKS, PROCFS_CHILDREN_USER_TICKS);
-        usage.system_time += time_in(&stat, PROCFS_SYSTEM_TICKS, PROCFS_CHILDREN_SYSTEM_TICKS);
-        usage.memory +=
-            (uint64_t)(procfs_stat_field(&stat, PROCFS_RESIDENT_PAGES) * sysconf(_SC_PAGESIZE));
+        usage.user_time += procfs_stat_time(&stat, PROCFS_USER_TICKS, PROCFS_CHILDREN_USER_TICKS);
+        usage.system_time +=
+            procfs_stat_time(&stat, PROCFS_SYSTEM_TICKS, PROCFS_CHILDREN_SYSTEM_TICKS);
+        usage.memory += procfs_stat_memory(&stat);
     }
     buffer_free(&stat);
     buffer_free(&pids);

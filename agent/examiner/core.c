@@ -64,7 +64,7 @@ static void add_files(struct buffer *notes, const struct space *space) {
     for (size_t i = 0; i < BUFFER_COUNT(&space->mappings, struct mapping); i++) {
         const struct mapping *mapping = &BUFFER_ITEMS(&space->mappings, struct mapping)[i];
         unsigned long row[] = {mapping->start, mapping->end, mapping->offset / SPACE_PAGE};
-        if (mapping->path[0] != '/' || mapping->path[space_path_length(mapping->path)])
+        if (mapping->path[0] != '/' || mapping->path[procfs_path_length(mapping->path)])
             continue;
         MUST(buffer_append(&table, row, sizeof row) &&
              buffer_append(&paths, mapping->path, strlen(mapping->path) + 1));

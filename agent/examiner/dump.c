@@ -42,7 +42,7 @@ static bool copy_module(const struct space *space, const char *path, const char 
     int original = module_open(space, path);
     if (original < 0)
         return true;
-    char *name = must_format("root%.*s", (int)space_path_length(path), path);
+    char *name = must_format("root%.*s", (int)procfs_path_length(path), path);
     int copy = create(folder, name, error);
     ssize_t count = -1;
     while (copy >= 0 && (count = sendfile(copy, original, NULL, GIB)) > 0)
@@ -71,7 +71,7 @@ static bool name_program(const struct space *space, const char *folder, struct e
     if (!procfs_program(space->thread, program))
         return fail(error, ERROR_SYSTEM, "the process has been killed");
     return file_join(path, folder, "program", error) &&
-           file_replace(path, program, space_path_length(program), error);
+           file_replace(path, program, procfs_path_length(program), error);
 }
 
 static bool fill(const char *folder, const Examiner__Request *request, const struct space *space,

@@ -2,12 +2,12 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/keeper/procfs.h"
 #include "common/file.h"
 #include "common/memory.h"
 
@@ -58,7 +58,7 @@ static void add_mapping(const struct mapping *mapping, int page_map, struct buff
         return;
     if (path[0] != '/' && strcmp(path, "[vdso]") != 0)
         add_anonymous(mapping, page_map, extents);
-    else if (path[0] != '/' || mapping->is_changed || path[space_path_length(path)])
+    else if (path[0] != '/' || mapping->is_changed || path[procfs_path_length(path)])
         add(extents, (struct extent){mapping, mapping->start, mapping->end, true});
     else if (mapping->offset == 0) /* for the build id, by which gdb checks the file */
         add(extents, (struct extent){mapping, mapping->start, mapping->start + SPACE_PAGE, true});
@@ -102,9 +102,7 @@ static uint64_t trim(struct buffer *extents, uint64_t room) {
 }
 
 uint64_t extent_choose(const struct space *space, uint64_t room, struct buffer *extents) {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/pagemap", space->thread);
-    int page_map = open(path, O_RDONLY | O_CLOEXEC);
+    int page_map = open(procfs_path(space->thread, "pagemap").text, O_RDONLY | O_CLOEXEC);
     for (size_t i = 0; i < BUFFER_COUNT(&space->mappings, struct mapping); i++)
         add_mapping(&BUFFER_ITEMS(&space->mappings, struct mapping)[i], page_map, extents);
     file_close(&page_map);

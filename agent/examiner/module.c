@@ -23,7 +23,7 @@ int module_open(const struct space *space, const char *path) {
     char location[PATH_MAX + 32];
     if (procfs_program(space->thread, program) && strcmp(program, path) == 0)
         snprintf(location, sizeof location, "/proc/%d/exe", space->thread);
-    else if (path[0] == '/' && !path[space_path_length(path)])
+    else if (path[0] == '/' && !path[procfs_path_length(path)])
         snprintf(location, sizeof location, "/proc/%d/root%s", space->thread, path);
     else
         return -1;

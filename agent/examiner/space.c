@@ -8,8 +8,6 @@
 #include "agent/keeper/procfs.h"
 #include "common/memory.h"
 
-#define DELETED " (deleted)"
-
 static char *skip_word(char *text) {
     text += strcspn(text, " ");
     return text + strspn(text, " ");
@@ -94,10 +92,4 @@ bool space_read_word(struct space *space, uint64_t address, uint64_t *word) {
         space->cached = space_read(space, page, space->page, SPACE_PAGE) ? page : 0;
     memcpy(word, space->page + within, sizeof *word);
     return space->cached != 0;
-}
-
-size_t space_path_length(const char *path) {
-    size_t length = strlen(path);
-    size_t mark = strlen(DELETED);
-    return length > mark && strcmp(path + length - mark, DELETED) == 0 ? length - mark : length;
 }

@@ -51,6 +51,3 @@ bool space_read(const struct space *space, uint64_t address, void *bytes, size_t
 
 /* Quick for neighbouring addresses. */
 bool space_read_word(struct space *space, uint64_t address, uint64_t *word);
-
-/* The length of a mapping's path, without the mark of a file that has been deleted. */
-size_t space_path_length(const char *path);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
+#include "common/clock.h"
 #include "common/macros.h"
 #include "common/quantity.h"
 
@@ -149,9 +149,9 @@ static bool check_tree(struct allowance *allowance, struct outcome *outcome) {
 bool allowance_look(struct allowance *allowance, int64_t now, struct outcome *outcome) {
     if (allowance->limit == 0 || now < allowance->next_look)
         return true;
-    clock_t start = clock(); /* in microseconds, as POSIX has it */
+    int64_t start = clock_cpu();
     bool within = check_tree(allowance, outcome);
-    allowance->next_look = now + (clock() - start) * REST_PER_WORK;
+    allowance->next_look = now + (clock_cpu() - start) * REST_PER_WORK;
     return within;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -18,12 +16,10 @@ void footprint_shrink(void) {
     file_close(&control);
 }
 
-static long peak_size(void) {
-    static const char label[] = "\nVmHWM:";
+static uint64_t peak_size(void) {
     struct buffer status = {0};
-    const char *line =
-        procfs_read(getpid(), "status", &status) ? strstr((char *)status.data, label) : NULL;
-    long size = line ? strtol(line + strlen(label), NULL, 10) : 0;
+    uint64_t size =
+        procfs_read(getpid(), "status", &status) ? procfs_number_after(&status, "\nVmHWM:") : 0;
     buffer_free(&status);
     return size;
 }
@@ -35,12 +31,12 @@ static long count_faults(void) {
 }
 
 bool footprint_has_grown(void) {
-    static long first_size;
+    static uint64_t first_size;
     static long faults;
     /* Memory grows only by page faults, and a keeper in its stride takes none. */
     if (first_size && count_faults() == faults)
         return false;
-    long size = peak_size();
+    uint64_t size = peak_size();
     if (!first_size)
         first_size = size;
     if (size > 2 * first_size) {

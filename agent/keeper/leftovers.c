@@ -19,8 +19,7 @@ void leftovers_find(struct leftovers *leftovers) {
     for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
         pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
         struct procfs_status status;
-        /* A process whose main thread has exited looks like a zombie. */
-        if (!procfs_status(pid, &status) || (status.state == 'Z' && status.threads <= 1))
+        if (!procfs_living_status(pid, &status))
             continue;
         if (++count <= NAMED)
             MUST(buffer_format(&names, "%s%s (pid %d)", count > 1 ? ", " : "", status.name, pid));

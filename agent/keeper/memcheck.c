@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <envz.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,13 +53,12 @@ void memcheck_clear(struct memcheck *memcheck) {
 
 /* Why the loader will not put the probe into the program, or NULL. */
 static const char *find_obstacle(pid_t pid) {
-    char link[32];
+    struct procfs_path link = procfs_path(pid, "exe");
     char loader[PATH_MAX];
     struct stat status;
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    if (stat(link, &status) < 0 || access(link, R_OK) < 0)
+    if (stat(link.text, &status) < 0 || access(link.text, R_OK) < 0)
         return NULL;
-    if (!binary_find_loader(link, loader))
+    if (!binary_find_loader(link.text, loader))
         return "it is statically linked";
 
     struct buffer environment = {0};
@@ -124,10 +122,8 @@ static void remove_report(const struct memcheck *memcheck, pid_t pid) {
 /* One that has gone may have left its pid to a stranger. */
 static bool is_in_tree(pid_t pid) {
     struct buffer pids = {0};
-    bool found = false;
     tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++)
-        found |= BUFFER_ITEMS(&pids, pid_t)[i] == pid;
+    bool found = tree_lists(&pids, pid);
     buffer_free(&pids);
     return found;
 }

@@ -8,9 +8,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include <fcntl.h>
+#include <time.h>
+
+#define DELETED " (deleted)"
 
 #define IGNORED_BY_DEFAULT                                                                         \
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
@@ -19,19 +24,33 @@ enum {
     FORKED_WITHOUT_EXEC = 0x40
 };
 
+struct procfs_path procfs_path(pid_t pid, const char *name) {
+    struct procfs_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/%s", pid, name);
+    return path;
+}
+
+struct procfs_path procfs_descriptor(pid_t pid, int descriptor) {
+    struct procfs_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", pid, descriptor);
+    return path;
+}
+
 bool procfs_read(pid_t pid, const char *name, struct buffer *contents) {
-    char path[96];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
     contents->size = 0;
-    return file_read(path, 64 * MIB, contents, NULL);
+    return file_read(procfs_path(pid, name).text, 64 * MIB, contents, NULL);
 }
 
 bool procfs_program(pid_t pid, char path[PATH_MAX]) {
-    char link[32];
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    ssize_t length = readlink(procfs_path(pid, "exe").text, path, PATH_MAX - 1);
     path[MAX(length, 0)] = '\0';
     return length > 0;
+}
+
+size_t procfs_path_length(const char *path) {
+    size_t length = strlen(path);
+    size_t mark = strlen(DELETED);
+    return length > mark && strcmp(path + length - mark, DELETED) == 0 ? length - mark : length;
 }
 
 uint64_t procfs_auxiliary(pid_t pid, uint64_t type) {
@@ -57,6 +76,24 @@ uint64_t procfs_number_after(const struct buffer *text, const char *label) {
     return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
+int64_t procfs_stat_time(const struct buffer *stat, enum procfs_field one,
+                         enum procfs_field other) {
+    return (procfs_stat_field(stat, one) + procfs_stat_field(stat, other)) * SECOND /
+           sysconf(_SC_CLK_TCK);
+}
+
+uint64_t procfs_stat_memory(const struct buffer *stat) {
+    return (uint64_t)(procfs_stat_field(stat, PROCFS_RESIDENT_PAGES) * getpagesize());
+}
+
+int64_t procfs_cpu_time(pid_t pid) {
+    clockid_t clock;
+    struct timespec time = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec / 1000;
+}
+
 bool procfs_has_yet_to_exec(pid_t pid) {
     struct buffer text = {0};
     bool is_fork = procfs_read(pid, "stat", &text) &&
@@ -78,13 +115,21 @@ static void list_numbers(const char *path, struct buffer *pids) {
 }
 
 void procfs_threads(pid_t pid, struct buffer *threads) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    list_numbers(path, threads);
+    list_numbers(procfs_path(pid, "task").text, threads);
 }
 
 void procfs_processes(struct buffer *pids) {
     list_numbers("/proc", pids);
+}
+
+/* It is the last figure in /proc/loadavg, which is kept open because this is asked so often. */
+pid_t procfs_newest_pid(void) {
+    static int load = -1;
+    if (load < 0)
+        load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    char text[128] = "";
+    const char *last = pread(load, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
 /* What follows `label`, or "". */
@@ -117,4 +162,9 @@ bool procfs_status(pid_t pid, struct procfs_status *status) {
     }
     buffer_free(&contents);
     return found;
+}
+
+/* One whose main thread has exited looks like a zombie too. */
+bool procfs_living_status(pid_t pid, struct procfs_status *status) {
+    return procfs_status(pid, status) && (status->state != 'Z' || status->threads > 1);
 }

@@ -73,6 +73,13 @@ void tree_descendants(pid_t ancestor, struct buffer *pids) {
     buffer_free(&census);
 }
 
+bool tree_lists(const struct buffer *pids, pid_t pid) {
+    for (size_t i = 0; i < BUFFER_COUNT(pids, pid_t); i++)
+        if (BUFFER_ITEMS(pids, pid_t)[i] == pid)
+            return true;
+    return false;
+}
+
 void tree_signal(pid_t group, int signal) {
     struct buffer pids = {0};
     tree_descendants(getpid(), &pids);

@@ -14,6 +14,8 @@ void tree_children(pid_t parent, struct buffer *pids);
 /* Likewise for every descendant, parents before their children. */
 void tree_descendants(pid_t ancestor, struct buffer *pids);
 
+bool tree_lists(const struct buffer *pids, pid_t pid);
+
 /* Signals each of the caller's descendants once. Those in the process group `group` get it at one
  * instant, so that none can fork past it or act on another's death. */
 void tree_signal(pid_t group, int signal);

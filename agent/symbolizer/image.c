@@ -6,13 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/keeper/procfs.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/index.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
-
-#define DELETED " (deleted)"
 
 struct lookup {
     uint64_t key;
@@ -80,9 +79,7 @@ static bool is_build(const struct image *image, const Wire__Module *module, int6
 /* A build that was deleted may have been put back as it was, and its id will tell. */
 static char *path_of(const Wire__Module *module) {
     char *path = must_format("%.*s", BYTES_TEXT(module->path));
-    char *mark = path + strlen(path) - MIN(strlen(path), strlen(DELETED));
-    if (strcmp(mark, DELETED) == 0)
-        *mark = '\0';
+    path[procfs_path_length(path)] = '\0';
     return path;
 }
 

@@ -3,6 +3,7 @@
 #include "fuzz.h"
 
 #include "agent/examiner/space.h"
+#include "agent/keeper/procfs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *text = fuzz_text(bytes, size);
@@ -12,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < BUFFER_COUNT(&space.mappings, struct mapping); i++) {
         const struct mapping *mapping = &BUFFER_ITEMS(&space.mappings, struct mapping)[i];
         assert(mapping->path >= text && mapping->path <= end && !strchr(mapping->path, '\n'));
-        assert(space_path_length(mapping->path) <= strlen(mapping->path));
+        assert(procfs_path_length(mapping->path) <= strlen(mapping->path));
         const struct mapping *found = space_find(&space, mapping->start, 0);
         assert(!found || (found->start <= mapping->start && mapping->start < found->end));
     }

@@ -290,8 +290,7 @@ static bool awaits_debugger(const struct custody *custody) {
 
 /* Only the first process's death is sure to be reported to the keeper. */
 static bool has_died(pid_t pid) {
-    struct procfs_status status;
-    return !procfs_status(pid, &status) || (status.state == 'Z' && status.threads <= 1);
+    return !procfs_living_status(pid, &(struct procfs_status){0});
 }
 
 void custody_tend(struct custody *custody, int64_t now, bool tick) {

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -11,6 +10,7 @@
 
 #include "agent/keeper/launch/spawn.h"
 #include "agent/keeper/outcome.h"
+#include "agent/keeper/procfs.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/macros.h"
@@ -56,11 +56,10 @@ bool examiner_start(struct examiner *examiner, const Examiner__Request *request,
 
 Examiner__Findings *examiner_finish(struct examiner *examiner, int wait_status,
                                     const struct rusage *usage, struct error *error) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", examiner->findings);
     struct buffer bytes = {0};
     Examiner__Findings *findings = NULL;
-    if (wait_status == 0 && file_read(path, GIB, &bytes, NULL))
+    if (wait_status == 0 &&
+        file_read(procfs_descriptor(getpid(), examiner->findings).text, GIB, &bytes, NULL))
         findings = examiner__findings__unpack(NULL, bytes.size, bytes.data);
     if (!findings)
         fail(error, ERROR_SYSTEM, "halter-examiner failed (see the agent's log)");

@@ -8,13 +8,6 @@
 #include "agent/keeper/tree.h"
 #include "common/memory.h"
 
-static bool contains(const struct buffer *pids, pid_t pid) {
-    for (size_t i = 0; i < BUFFER_COUNT(pids, pid_t); i++)
-        if (BUFFER_ITEMS(pids, pid_t)[i] == pid)
-            return true;
-    return false;
-}
-
 /* Thread by thread, because a signal to a traced process stops only the one that takes it until its
  * tracer passes it on, and the tracer may be frozen too. */
 static bool stop_process(pid_t pid) {
@@ -40,7 +33,7 @@ bool freeze_sweep(struct freeze *freeze, pid_t debugger) {
         if (!stop_process(pid))
             continue;
         found = true;
-        if (!contains(&freeze->stopped, pid))
+        if (!tree_lists(&freeze->stopped, pid))
             MUST(buffer_append(&freeze->stopped, &pid, sizeof pid));
     }
     buffer_free(&pids);
@@ -57,7 +50,7 @@ void freeze_thaw(struct freeze *freeze, pid_t debugger, pid_t spared) {
         struct procfs_status status;
         bool is_debugged = debugger && procfs_status(pid, &status) && status.tracer == debugger;
         /* A debugger that does not trace, such as a JVM's, cannot continue it. */
-        if ((pid != spared || debugger) && !is_debugged && contains(&freeze->stopped, pid))
+        if ((pid != spared || debugger) && !is_debugged && tree_lists(&freeze->stopped, pid))
             kill(pid, SIGCONT);
     }
     if (debugger)

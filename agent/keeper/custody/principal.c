@@ -1,12 +1,10 @@
 #include "agent/keeper/custody/principal.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
 #include "agent/keeper/watch/objection.h"
-#include "common/clock.h"
 
 enum rank {
     RANK_GONE,
@@ -26,14 +24,6 @@ static enum rank rank_of(pid_t pid) {
     return traits.has_symbols ? RANK_WITH_SYMBOLS : RANK_STRIPPED;
 }
 
-static int64_t cpu_time(pid_t pid) {
-    clockid_t clock;
-    struct timespec time = {0};
-    if (clock_getcpuclockid(pid, &clock) == 0)
-        clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec / 1000;
-}
-
 pid_t principal_find(pid_t first) {
     pid_t best = first;
     enum rank best_rank = rank_of(first);
@@ -43,8 +33,8 @@ pid_t principal_find(pid_t first) {
     for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
         pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
         enum rank rank = rank_of(pid);
-        if (rank > best_rank ||
-            (rank == best_rank && rank > RANK_WRAPPER && cpu_time(pid) > cpu_time(best))) {
+        if (rank > best_rank || (rank == best_rank && rank > RANK_WRAPPER &&
+                                 procfs_cpu_time(pid) > procfs_cpu_time(best))) {
             best = pid;
             best_rank = rank;
         }

@@ -102,7 +102,7 @@ static void add_thread(struct survey *survey, Examiner__Process *process, pid_t 
 static void add_process(struct survey *survey, pid_t pid, pid_t first) {
     Examiner__Request *request = survey->request;
     struct procfs_status status;
-    if (!procfs_status(pid, &status) || (status.state == 'Z' && status.threads <= 1))
+    if (!procfs_living_status(pid, &status))
         return;
     if (request->n_processes == MOST_PROCESSES || survey->threads >= MOST_THREADS) {
         survey->left_out += status.threads;
@@ -128,9 +128,8 @@ static void add_process(struct survey *survey, pid_t pid, pid_t first) {
         codec_free(process);
         return;
     }
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%u/mem", process->threads[0]->id);
-    process->memory = (uint32_t)open(path, O_RDONLY);
+    process->memory =
+        (uint32_t)open(procfs_path((pid_t)process->threads[0]->id, "mem").text, O_RDONLY);
     request->processes[request->n_processes++] = process;
 }
 

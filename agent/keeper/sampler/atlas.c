@@ -1,7 +1,6 @@
 #include "agent/keeper/sampler/atlas.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,9 +40,7 @@ static uint16_t number_module(struct atlas *atlas, const char *path, ProtobufCBi
 }
 
 void atlas_open(struct atlas *atlas, pid_t thread, const char *program) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/mem", thread);
-    atlas->memory = open(path, O_RDONLY | O_CLOEXEC);
+    atlas->memory = open(procfs_path(thread, "mem").text, O_RDONLY | O_CLOEXEC);
     atlas->root.module = number_module(atlas, program, (ProtobufCBinaryData){0});
     atlas->layout = ++atlas->guide->layouts;
     atlas->code_size = 0;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
@@ -191,23 +190,15 @@ static void count(struct census *census) {
     buffer_free(&pids);
 }
 
-/* It is the last figure in /proc/loadavg. */
-static long find_newest_pid(const struct census *census) {
-    char text[128] = "";
-    const char *last =
-        pread(census->load, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
-    return last ? strtol(last, NULL, 10) : 0;
-}
-
 /* Counting is dear, and on a busy machine most new pids are strangers. Each is looked at in two
  * rounds, since it is given out a moment before it can be found. */
-static bool may_have_grown(const struct census *census, long newest_pid) {
-    long known = census->newest_pids[1];
+static bool may_have_grown(const struct census *census, pid_t newest_pid) {
+    pid_t known = census->newest_pids[1];
     if (newest_pid < known || newest_pid - known > MOST_NEW_PIDS)
         return true;
-    for (long pid = known + 1; pid <= newest_pid; pid++) {
+    for (pid_t pid = known + 1; pid <= newest_pid; pid++) {
         bool is_known = INDEX_FIND(&census->strands_by_id, (uint64_t)pid, struct strand, id);
-        pid_t session = is_known ? -1 : getsid((pid_t)pid);
+        pid_t session = is_known ? -1 : getsid(pid);
         LIST_EACH (subject, &census->subjects, struct subject, in_census) {
             if (session >= 0 && session == subject->session)
                 return true;
@@ -219,14 +210,12 @@ static bool may_have_grown(const struct census *census, long newest_pid) {
 void census_begin(struct census *census) {
     if (!census->catalogue)
         census->catalogue = diagnosis_new(WIRE__DIAGNOSIS__KIND__SAMPLE);
-    if (!census->load)
-        census->load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
     guide_start(&census->guide);
     census->next_count = 0;
 }
 
 void census_update(struct census *census, int64_t now) {
-    long newest_pid = find_newest_pid(census);
+    pid_t newest_pid = procfs_newest_pid();
     bool is_routine = now >= census->next_count;
     bool has_forked = newest_pid != census->newest_pids[1];
     if (is_routine || (has_forked && may_have_grown(census, newest_pid)))

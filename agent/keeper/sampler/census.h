@@ -65,9 +65,8 @@ struct census {
     unsigned tracers; /* how many subjects use ptrace */
     bool is_overfull;
 
-    int load;            /* /proc/loadavg, or 0 */
-    long newest_pids[2]; /* on the machine, at the last round and the one before */
-    int64_t next_count;  /* even if nothing seems to have changed */
+    pid_t newest_pids[2]; /* on the machine, at the last round and the one before */
+    int64_t next_count;   /* even if nothing seems to have changed */
 };
 
 void census_begin(struct census *census);

@@ -83,23 +83,17 @@ static void judge_blocked(struct strand *strand, long call) {
             strand->is_busy ? PROFILE__SLICE__STATE__RUNNING : PROFILE__SLICE__STATE__WAITING;
 }
 
-/* The text is a call's number, any arguments, and the two pointers. */
-static void see_blocked(struct strand *strand, char *text) {
-    struct foothold foothold = {.thread = (pid_t)strand->id};
-    long call = strtol(text, &text, 10);
-    uint64_t first_argument = strtoull(text, NULL, 16);
-    while (*text == ' ') {
-        foothold.stack = foothold.instruction;
-        foothold.instruction = strtoull(text + 1, &text, 16);
-    }
+static void see_blocked(struct strand *strand, struct blockage blockage) {
+    struct foothold foothold = {
+        .thread = (pid_t)strand->id, .stack = blockage.stack, .instruction = blockage.instruction};
     strand->is_dead = !foothold.instruction;
     if (strand->is_dead)
         return;
     if (!atlas_walk(&strand->subject->atlas, &foothold, &strand->stack))
         strand->runs = 0;
-    judge_blocked(strand, call);
-    if (!strand->subject->is_delicate && call >= 0 && !strand->is_busy)
-        strand->subject->is_delicate = !repose_is_sturdy(foothold.thread, call, first_argument);
+    judge_blocked(strand, blockage.call);
+    if (!strand->subject->is_delicate && blockage.call >= 0 && !strand->is_busy)
+        strand->subject->is_delicate = !repose_is_sturdy(foothold.thread, &blockage);
 }
 
 static const char *see_hidden(struct strand *strand) {
@@ -248,7 +242,7 @@ const char *glimpse_take(struct census *census, struct strand *strand, struct wa
     strand->shutter.is_pressed = false;
     if (!is_seen)
         return see_hidden(strand);
-    see_blocked(strand, text);
+    see_blocked(strand, repose_parse(text));
     return NULL;
 }
 

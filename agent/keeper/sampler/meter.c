@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
@@ -36,17 +35,13 @@ static uint64_t add_process(struct meter *totals, const struct subject *subject,
                             struct buffer *text) {
     const struct strand *front = census_front(subject);
     pid_t pid = (pid_t)subject->pid;
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
-        totals->cpu_time += used.tv_sec * SECOND + used.tv_nsec / 1000;
+    totals->cpu_time += procfs_cpu_time(pid);
     add_transfers(totals, pid, "io", 1, text);
     if (!procfs_read(front ? (pid_t)front->id : pid, "stat", text))
         return 0;
-    totals->cpu_time += (procfs_stat_field(text, PROCFS_CHILDREN_USER_TICKS) +
-                         procfs_stat_field(text, PROCFS_CHILDREN_SYSTEM_TICKS)) *
-                        SECOND / sysconf(_SC_CLK_TCK);
-    return (uint64_t)(procfs_stat_field(text, PROCFS_RESIDENT_PAGES) * sysconf(_SC_PAGESIZE));
+    totals->cpu_time +=
+        procfs_stat_time(text, PROCFS_CHILDREN_USER_TICKS, PROCFS_CHILDREN_SYSTEM_TICKS);
+    return procfs_stat_memory(text);
 }
 
 /* Parents come first, so a process that is reaped meanwhile is missed, and never counted twice. */

@@ -1,6 +1,5 @@
 #include "agent/keeper/watch/libc.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,18 +34,16 @@ static void find_files(char *maps, const char *program_path, struct mapped_file 
 }
 
 struct libc_symbol libc_find(pid_t thread, const char *name) {
-    char link[32];
     char program_path[PATH_MAX];
     struct buffer maps = {0};
     struct mapped_file program = {0};
     struct mapped_file libc = {0};
     if (procfs_program(thread, program_path) && procfs_read(thread, "maps", &maps))
         find_files((char *)maps.data, program_path, &program, &libc);
-    snprintf(link, sizeof link, "/proc/%d/exe", thread);
 
     uint64_t offset;
     struct libc_symbol symbol = {0};
-    if (program.path && binary_find_symbol(link, name, &offset))
+    if (program.path && binary_find_symbol(procfs_path(thread, "exe").text, name, &offset))
         symbol.address = program.start + offset;
     else if (libc.path && binary_find_symbol(libc.path, name, &offset))
         symbol.address = libc.start + offset;

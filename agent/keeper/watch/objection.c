@@ -1,7 +1,6 @@
 #include "agent/keeper/watch/objection.h"
 
 #include <envz.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "agent/keeper/procfs.h"
@@ -60,11 +59,10 @@ enum objection objection_to_file(Wire__OnCrash mode, const struct program *progr
 }
 
 enum objection objection_to_process(Wire__OnCrash mode, pid_t pid, struct traits *traits) {
-    char path[PATH_MAX];
+    struct procfs_path link = procfs_path(pid, "exe");
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    *traits = stat(path, &status) == 0 ? binary_classify(path, &status)
-                                       : (struct traits){.kind = BINARY_FOREIGN};
+    *traits = stat(link.text, &status) == 0 ? binary_classify(link.text, &status)
+                                            : (struct traits){.kind = BINARY_FOREIGN};
     if (mode == WIRE__ON_CRASH__OFF)
         return OBJECTION_OFF;
     struct buffer environment = {0};
@@ -72,6 +70,7 @@ enum objection objection_to_process(Wire__OnCrash mode, pid_t pid, struct traits
         note_preloads(traits, environment.data, environment.size);
     buffer_free(&environment);
     enum objection objection = judge(mode, *traits);
+    char path[PATH_MAX];
     if (objection == OBJECTION_STRIPPED && procfs_program(pid, path) && objection_is_wrapper(path))
         return OBJECTION_WRAPPER;
     return objection;

@@ -64,16 +64,15 @@ static bool skip_in_message(pid_t thread, struct call *call, long plain_call) {
 /* A short read is usually no accident, and asking for more would block. The exceptions are devices
  * such as /dev/urandom, and streams that were told to wait for everything. */
 static bool always_fills(pid_t thread, const struct call *call) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", thread, (int)call->arguments[0]);
+    struct procfs_path link = procfs_descriptor(thread, (int)call->arguments[0]);
     if (call->number != SYS_recvfrom) {
         struct stat status;
-        return stat(path, &status) == 0 && S_ISCHR(status.st_mode) &&
+        return stat(link.text, &status) == 0 && S_ISCHR(status.st_mode) &&
                major(status.st_rdev) == MEM_MAJOR;
     }
     char protocol[32] = "";
     return (call->arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
-           getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
+           getxattr(link.text, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
            (strncmp(protocol, "TCP", 3) == 0 || strcmp(protocol, "UNIX-STREAM") == 0);
 }
 
@@ -230,8 +229,7 @@ static bool names_own_program(pid_t pid, uint64_t address) {
     snprintf(location, sizeof location, "/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
     if (stat(location, &named) < 0)
         return false;
-    snprintf(location, sizeof location, "/proc/%d/exe", pid);
-    return stat(location, &running) == 0 && running.st_dev == named.st_dev &&
+    return stat(procfs_path(pid, "exe").text, &running) == 0 && running.st_dev == named.st_dev &&
            running.st_ino == named.st_ino;
 }
 

@@ -19,20 +19,29 @@ static const long sturdy_calls[] = {
 };
 
 static bool is_pipe(pid_t thread, int descriptor) {
-    char path[48];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", thread, descriptor);
-    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return stat(procfs_descriptor(thread, descriptor).text, &status) == 0 &&
+           S_ISFIFO(status.st_mode);
 }
 
-bool repose_is_sturdy(pid_t thread, long call, uint64_t first_argument) {
+/* A call's number, any arguments, and the two pointers. */
+struct blockage repose_parse(char *text) {
+    struct blockage blockage = {.call = strtol(text, &text, 10)};
+    blockage.first_argument = strtoull(text, NULL, 16);
+    while (*text == ' ') {
+        blockage.stack = blockage.instruction;
+        blockage.instruction = strtoull(text + 1, &text, 16);
+    }
+    return blockage;
+}
+
+bool repose_is_sturdy(pid_t thread, const struct blockage *blockage) {
     for (size_t i = 0; i < COUNT_OF(sturdy_calls); i++)
-        if (sturdy_calls[i] == call)
+        if (sturdy_calls[i] == blockage->call)
             return true;
-    return call == SYS_read && is_pipe(thread, (int)first_argument);
+    return blockage->call == SYS_read && is_pipe(thread, (int)blockage->first_argument);
 }
 
-/* The file holds "running", or else a call's number, any arguments, and the two pointers. */
 struct repose repose_read(pid_t pid, pid_t thread) {
     struct procfs_status status;
     if (!procfs_status(thread, &status) || strchr("ZX", status.state))
@@ -43,17 +52,13 @@ struct repose repose_read(pid_t pid, pid_t thread) {
     struct repose repose = {0};
     snprintf(name, sizeof name, "task/%d/syscall", thread);
     if (procfs_read(pid, name, &text) && text.data[0] != 'r') {
-        char *next = (char *)text.data;
-        long call = strtol(next, &next, 10);
-        uint64_t first_argument = strtoull(next, NULL, 16);
-        while (*next == ' ') {
-            repose.stack = repose.instruction;
-            repose.instruction = strtoull(next + 1, &next, 16);
-        }
+        struct blockage blockage = repose_parse((char *)text.data);
+        repose.stack = blockage.stack;
+        repose.instruction = blockage.instruction;
         repose.is_stopped = status.state == 'T';
         repose.is_deep = status.state == 'D';
-        repose.is_delicate = repose.is_deep || (!strchr("Tt", status.state) &&
-                                                !repose_is_sturdy(thread, call, first_argument));
+        repose.is_delicate =
+            repose.is_deep || (!strchr("Tt", status.state) && !repose_is_sturdy(thread, &blockage));
     }
     buffer_free(&text);
     return repose;

@@ -16,5 +16,15 @@ struct repose {
 
 struct repose repose_read(pid_t pid, pid_t thread);
 
+struct blockage {
+    long call; /* negative outside any */
+    uint64_t first_argument;
+    uint64_t stack;
+    uint64_t instruction;
+};
+
+/* From a thread's "syscall" file, unless that says "running". */
+struct blockage repose_parse(char *text);
+
 /* Whether the thread could be woken in this call, and never know. */
-bool repose_is_sturdy(pid_t thread, long call, uint64_t first_argument);
+bool repose_is_sturdy(pid_t thread, const struct blockage *blockage);

@@ -23,11 +23,10 @@ void rescue_clear(struct rescue *rescue) {
 }
 
 static bool still_writes_to(pid_t thread, int pipe) {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", thread, STDOUT_FILENO);
     struct stat theirs;
     struct stat ours;
-    return pipe >= 0 && fstat(pipe, &ours) == 0 && stat(path, &theirs) == 0 &&
+    return pipe >= 0 && fstat(pipe, &ours) == 0 &&
+           stat(procfs_descriptor(thread, STDOUT_FILENO).text, &theirs) == 0 &&
            theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
 }
 

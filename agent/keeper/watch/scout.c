@@ -1,14 +1,10 @@
 #include "agent/keeper/watch/scout.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/tree.h"
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
@@ -65,18 +61,9 @@ void scout_pass_over(struct scout *scout, pid_t pid) {
         MUST(buffer_append(&scout->sightings, &now, sizeof now));
 }
 
-static long find_newest_pid(void) {
-    struct buffer text = {0};
-    const char *last =
-        file_read("/proc/loadavg", KIB, &text, NULL) ? strrchr((char *)text.data, ' ') : NULL;
-    long pid = last ? strtol(last, NULL, 10) : 0;
-    buffer_free(&text);
-    return pid;
-}
-
 /* A process has its number a little before it is in the tree, hence the second walk. */
 static void list_tree(struct scout *scout, int64_t now, struct buffer *pids) {
-    long newest = find_newest_pid();
+    pid_t newest = procfs_newest_pid();
     if (newest == scout->newest_pid && scout->is_settled && now < scout->next_walk) {
         for (size_t i = 0; i < BUFFER_COUNT(&scout->sightings, struct sighting); i++)
             MUST(buffer_append(pids, &BUFFER_ITEMS(&scout->sightings, struct sighting)[i].pid,
@@ -107,14 +94,14 @@ static void compare(struct scout *scout, const struct buffer *pids, struct buffe
 void scout_look(struct scout *scout, int64_t now, struct buffer *newcomers) {
     if (now < scout->next_look)
         return;
-    clock_t before = clock();
+    int64_t before = clock_cpu();
     struct buffer pids = {0};
     list_tree(scout, now, &pids);
     compare(scout, &pids, newcomers);
     buffer_free(&pids);
 
     int64_t age = now - scout->started;
-    int64_t work = (clock() - before) * SECOND / CLOCKS_PER_SEC;
+    int64_t work = clock_cpu() - before;
     scout->is_eager &= age < YOUTH;
     scout->next_look =
         now + (scout->is_eager ? MAX(age / 2, FIRST_INTERVAL) : MAX(REST * work, INTERVAL));

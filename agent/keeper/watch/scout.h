@@ -15,7 +15,7 @@ struct scout {
     int64_t started;
     int64_t next_look;
     int64_t next_walk; /* even if nothing seems to have forked */
-    long newest_pid;   /* on the machine, at the last walk */
+    pid_t newest_pid;  /* on the machine, at the last walk */
     bool is_settled;   /* the last two walks found the same one */
     bool is_eager;
 };
