@@ -1,6 +1,7 @@
 """The fixtures of the system tests. $HALTER_BUILD names the build that they drive."""
 
 import fcntl
+import functools
 import os
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import pytest
 from harness import Disk, Farm, Network
 from harness.browser import Page, start_browser
 from harness.build import Programs
+from harness.clock import Clock, TimeLimit
 from harness.grid_engine import GridEngine
-from harness.namespaces import Namespaces
+from harness.namespaces import Namespaces, leave_machines_network
 from harness.sandbox import Sandbox
 from harness.slurm import Slurm
 from harness.ssh import Outpost
@@ -24,6 +26,11 @@ def is_alone(item):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=is_alone)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_loopback():
+    leave_machines_network()
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +60,28 @@ def farm():
 def program():
     """program("crash", "-O2", halter=True) is the path of programs/crash.c, compiled."""
     return Programs(Path(os.environ["HALTER_TEST_PROGRAMS"]))
+
+
+@pytest.fixture
+def clock(farm, program):
+    """clock("halter-agent") is that program's, to stop or to put forward: see harness/clock.py."""
+    return functools.partial(Clock, farm, program)
+
+
+@pytest.fixture
+def limit(farm, clock):
+    """A time limit that runs out when the test says so. Start the farm with `limit.start()`."""
+    return TimeLimit(farm, clock("halter-keeper"))
+
+
+@pytest.fixture
+def leases(clock):
+    """The clock of a coordinator that is started with `leases.env`. It gives up on no agent or
+    client except `with leases.running()`, so a short lease is safe on a busy machine."""
+    leases = clock("halter-coordinator")
+    leases.stop()
+    yield leases
+    leases.start()
 
 
 @pytest.fixture

@@ -1,20 +1,14 @@
 """What the tests of the crash watch share. Most run programs/crash_subject.c."""
 
-from harness import SOURCE
+from sources import line_with
 
 WORDS = b"last words\n"
 HOLD = ("--on-crash", "hold")
 TRACE = ("--on-crash", "trace")
 CORE = ("--on-crash", "core")
-
-
-def line_of(source, words):
-    lines = (SOURCE / "tests/system/programs" / source).read_text().splitlines()
-    [number] = (number for number, line in enumerate(lines, 1) if words in line)
-    return number
-
-
-BAD_STORE = line_of("crash_subject.c", "the bad store")
+BAD_STORE = line_with("the bad store", "crash_subject.c")
+SEGV = 128 + 11
+ABRT = 128 + 6
 
 
 def script(text, *args):

@@ -37,12 +37,6 @@ def debug(farm, task, *lines, options=(), **more):
                        stderr=subprocess.STDOUT, **more).out
 
 
-def script(farm, name, text):
-    farm.path(name).write_text(text)
-    farm.path(name).chmod(0o755)
-    return f"./{name}"
-
-
 class Prompt:
     """A gdb, or `halter debug`, that takes commands as the test goes along."""
 

@@ -6,20 +6,14 @@ import signal
 import subprocess
 
 from debugging import commands
-from harness import SOURCE
-
-PROGRAMS = SOURCE / "tests/system/programs"
+from sources import line_marked
 
 # So that a loaded machine is not taken for a task that is blocked.
 PATIENT = "set patience 60s"
 
 
 def line_of(mark, source="group_subject.c"):
-    """The number of the line whose comment is this word."""
-    lines = (PROGRAMS / source).read_text().splitlines()
-    [number] = (number for number, line in enumerate(lines, 1)
-                if line.endswith((f"/* {mark} */", f"// {mark}", f"! {mark}")))
-    return number
+    return line_marked(mark, source)
 
 
 def functions_in(tree):

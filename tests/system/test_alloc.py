@@ -3,6 +3,7 @@
 from signal import SIGKILL
 
 from harness import wait_for
+from harness.clock import HOUR
 
 GATED = ("--", "sh", "-c", "until [ -e go ]; do sleep 0.1; done")
 SECOND_TIME = ("--", "sh", "-c", "[ $HALTER_ATTEMPT -gt 1 ] || exec sleep 1000")
@@ -174,18 +175,22 @@ def test_repeated_failures_stop_an_alloc_with_their_own_words(slurm):
     assert slurm.jobs() == {}
 
 
-def test_grid_engine_provides_agents_and_takes_them_back(sge):
+def test_grid_engine_provides_agents_and_takes_them_back(sge, clock):
+    tenure = clock("halter-agent")
     login = start(sge, "--slots", 0, HALTER_DIR=sge.login.cwd / AWKWARD)
-    alloc = add(login, "sge", "--time", "6s", "--max", "1", "--", "-pe", "mpi", "5")
+    alloc = add(login, "sge", "--time", "1h", "--max", "1", "--setup", tenure.export,
+                "--", "-pe", "mpi", "5")
     refused = add(login, "sge", "--time", "1h", "--max", "1", "--tag", "a=1", "--", "-q", "nowhere")
     broken = add(login, "sge", "--time", "1h", "--max", "3", "--tag", "a=2", "--", "-wd", "/absent")
     stuck = [login.submit("--array", "1-3", "--require", f"a={n}", "--", "true") for n in (1, 2)]
 
-    # Grid Engine's only warning of the end is SIGKILL.
     job = login.submit(*SECOND_TIME)
     slots = wait_for(lambda: (agents := login.agents()) and len(agents) == 2 and
                      sorted(agent["slots"] for agent in agents.values()), "an agent on each node")
     assert slots == [2, 3]
+    login.wait_for_state(job, "running")
+    # Grid Engine's only warning of the end is SIGKILL, so the agents leave before it.
+    tenure.skip(HOUR - 30)
     login.halter("wait", job)
     assert login.task(job)["attempts"] == 2
     assert not (login.cwd / "ran").exists()

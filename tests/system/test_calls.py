@@ -7,8 +7,11 @@ from signal import SIGCONT, SIGSTOP
 
 import pytest
 
-from harness import SANITIZERS, SOURCE, is_alive, wait_for
-from harness.processes import process_state
+from harness import SANITIZERS, is_alive, process_state, wait_for
+from sources import line_with
+
+CRASH = line_with("*nowhere + id", "calls.c")
+REFUSAL = line_with("no such %s", "calls.c")
 
 
 class Calls:
@@ -44,11 +47,6 @@ def calls(farm, program):
 
 def ids(count):
     return b"".join(b"%d\n" % task for task in range(count))
-
-
-def line_of(text):
-    lines = (SOURCE / "tests/system/programs/calls.c").read_text().splitlines()
-    return 1 + next(number for number, line in enumerate(lines) if text in line)
 
 
 def test_warm_hosts_start_each_call_once_and_are_recycled(farm, calls):
@@ -99,7 +97,7 @@ def test_each_call_keeps_its_own_output_and_fate(farm, calls, program):
         assert {name: task[name] for name in fields} == fields
     assert "no function 'absent' (it has count, shared," in tasks[899]["message"]
     [frames] = [group["frames"] for group in farm.json("crashes", 1) if group["tasks"] == "999"]
-    assert (frames[0]["function"], frames[0]["line"]) == ("crash", line_of("*nowhere + id"))
+    assert (frames[0]["function"], frames[0]["line"]) == ("crash", CRASH)
     for index, option in enumerate([[], ["--stderr"], ["--log"]]):
         quiet = ",".join(f"{first}-{first + 98}" for first in range(0, 1100, 100))
         assert farm.output(f"1.{quiet}", *option) == b""
@@ -122,29 +120,32 @@ def test_a_cxx_stream_is_flushed_for_each_call(farm, calls, program):
     assert [farm.output(f"1.{task}") for task in range(3)] == [b"call 0", b"call 1", b"call 2"]
 
 
-def test_limits_and_cancelling_strike_one_call(farm, calls):
-    farm.start(slots=1)
+def test_limits_and_cancelling_strike_one_call(farm, calls, limit):
+    limit.start(slots=1)
 
-    def failures(*words):
-        tasks = calls.run(*words)
+    def failures(job):
+        farm.halter("wait", job, status=None)
+        tasks = farm.tasks(job)
         assert set(Counter(calls.noted("start")).values()) <= {1}
         return {task["id"]: task["reason"] for task in tasks if task["state"] != "succeeded"}
 
-    assert failures("--max-output=100000", "--memory=150", "50*count", "flood:y", "50*count",
-                    "grow:300", "50*count") == {50: "output-limit", 101: "memory-limit"}
+    job = calls.submit("--max-output=100000", "--memory=150", "50*count", "flood:y", "50*count",
+                       "grow:300", "50*count")
+    assert failures(job) == {50: "output-limit", 101: "memory-limit"}
     assert farm.output("1.50") == b"y" * 100000
 
-    for limit in 1000, 5000, 20000:  # until each call has had the time to do its part
-        failed = failures(f"--timeout={limit}", "50*count", "hang", "50*count")
-        assert set(failed.values()) == {"timeout"}
-        if len(failed) == 1 and farm.output("last.50"):
-            break
-    assert (failed, farm.output("last.50")) == ({50: "timeout"}, b"stuck 50")
+    job = calls.submit(f"--timeout={limit.seconds * 1000}", "50*count", "hang", "50*count")
+    wait_for(lambda: calls.noted("stuck"))
+    limit.run_out(f"{job}.50")
+    assert (failures(job), farm.output(f"{job}.50")) == ({50: "timeout"}, b"stuck 50")
 
     job = calls.submit("50*count", "await:never", "50*count", "hang", "50*count")
     host = farm.wait_for_state(job, "running", 50)["pid"]
     wait_for(lambda: farm.task(job, 50)["progress"] == 40)
+    limit.clock.stop()  # for as long as the call takes to notice
     farm.halter("cancel", f"{job}.50,60-69")
+    farm.wait_for_state(job, "cancelled", 50)
+    limit.clock.start()
     assert farm.wait_for_state(job, "running", 101)["pid"] == host
     farm.halter("cancel", f"{job}.101")
     farm.halter("wait", job, status=130)
@@ -199,8 +200,8 @@ def test_an_agent_that_sees_none_of_the_submitters_files(farm, program, network)
     agent.stop()
 
 
-def test_calls_outlast_a_restart_a_freeze_and_a_lost_agent(farm, calls):
-    coordinator = farm.coordinator("--lease", "2s")
+def test_calls_outlast_a_restart_a_freeze_and_a_lost_agent(farm, calls, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent(slots=1)
     job = calls.submit("2000*count", f"await:{farm.cwd}/gate", "2000*count")
     wait_for(lambda: calls.noted("start"))
@@ -215,6 +216,8 @@ def test_calls_outlast_a_restart_a_freeze_and_a_lost_agent(farm, calls):
     agent.kill()
     wait_for(lambda: not is_alive(host), "the host to die with its agent")
     (farm.cwd / "gate").touch()
+    with leases.running():
+        wait_for(lambda: not farm.agents(), "its lease to end")
     farm.agent()
     farm.halter("wait", job)
     assert farm.output(job, "--result") == ids(4001).replace(b"\n2000\n", b"\ndone")
@@ -250,7 +253,7 @@ def test_a_debug_enabled_agent_halts_each_call(farm, calls):
     farm.halter("release", f"{job}.0")
     session = farm.halter("debug", f"{job}.1", "--batch", "-ex", "backtrace 1", "-ex", "continue",
                           status=None)
-    assert re.search(rf"#0 +refuse \(call=.*calls.c:{line_of('no such %s')}\b", session.out)
+    assert re.search(rf"#0 +refuse \(call=.*calls.c:{REFUSAL}\b", session.out)
     farm.wait_for_state(job, "halted", 2)
     farm.halter("release", job)
     farm.halter("wait", job, status=1)
@@ -262,7 +265,7 @@ def test_the_debugger_stops_in_the_function(farm, calls):
     job = calls.submit("--debug", "refuse:way")
     session = farm.halter("debug", f"{job}.0", "--batch", "-ex", "backtrace 1", "-ex", "continue",
                           status=None)
-    assert re.search(rf"#0 +refuse \(call=.*calls.c:{line_of('no such %s')}\b", session.out)
+    assert re.search(rf"#0 +refuse \(call=.*calls.c:{REFUSAL}\b", session.out)
     assert farm.wait_for_state(job, "failed")["message"] == "no such way"
 
     # A call that has finished is run again, with its input.

@@ -6,13 +6,15 @@ A cluster takes seconds to start and to schedule, so each test puts several jobs
 import re
 import shlex
 import shutil
+import time
 
 from harness import BUILD, SOURCE, wait_for
+from harness.clock import HOUR
 from mpi import greetings, subject
+from shipping import MIB
 
 EXAMPLES = SOURCE / "examples/cluster"
 SQUARES = "".join(f"{n * n}\n" for n in range(1, 21))
-MIB = 1 << 20
 DAEMONS = ("halter-steward", "halter-coordinator", "halter-agent", "halter-keeper")
 
 
@@ -57,6 +59,11 @@ def attach_from_login(cluster, output, task):
     assert "wait_for_ever" in session.out, session
 
 
+def await_hang(cluster, job):
+    wait_for(lambda: cluster.login.halter("output", 1, "--farm", job, status=None).out.count(
+        "hanging on") == 2, f"the tasks of batch job {job} to hang")
+
+
 def assert_evidence_of_hang(cluster, job, output):
     assert re.search(rf"job {job} reached the end of its time", output), output
     assert "status 124" in output and "too little to start tasks" in output, output
@@ -77,8 +84,10 @@ def assert_ranks_met(cluster, job):
     assert cluster.login.halter("output", 1, "--farm", job).out == greetings(2, 2), output
 
 
+# For a job of an hour.
 HANG_AT_NIGHT = """
-export HALTER_END_MARGIN={margin}
+{clock}
+export HALTER_END_MARGIN=30m
 halter run {tasks} -- {hang}; echo "status $?"
 halter run -- true
 """
@@ -148,10 +157,11 @@ def test_a_slurm_job_gets_a_farm_that_a_login_node_can_reach(farm, slurm, progra
     assert "inside a new batch job" in login.halter("retry", 7, "--farm", job, status=125).err
 
 
-def test_slurm_jobs_keep_apart_and_leave_evidence_however_they_end(farm, slurm, program):
+def test_slurm_jobs_keep_apart_and_leave_evidence_however_they_end(farm, slurm, program, clock):
+    date = clock("halter", "halter-steward", kind=time.CLOCK_REALTIME)
     login, hang = slurm.login, program("cluster_hang")
-    night = slurm.submit(HANG_AT_NIGHT.format(margin=48, tasks="--array 0-2", hang=hang),
-                         "--nodes=2", "--time=1")
+    night = slurm.submit(HANG_AT_NIGHT.format(clock=date.export, tasks="--array 0-2", hang=hang),
+                         "--nodes=2", "--time=60")
     cancelled = slurm.submit(f"halter run --array 0-2 -- {hang}", "--nodes=2")
     array = slurm.submit(f"""
         halter run -- printenv SLURM_ARRAY_TASK_ID
@@ -168,6 +178,9 @@ def test_slurm_jobs_keep_apart_and_leave_evidence_however_they_end(farm, slurm, 
 
     await_states(slurm, cancelled, 1, ["running", "running", "waiting"])
     slurm.cancel(cancelled)
+    await_hang(slurm, night)
+    login.execute("scontrol", "update", f"JobId={night}", "TimeLimit=30")
+    date.skip(HOUR / 2)
     assert SQUARES in slurm.wait(example)
     assert_ranks_met(slurm, ranks)
     assert re.search("room for 2.*gang 126.*the most that any has is 1 slot.*could fit them.*"
@@ -193,13 +206,14 @@ def test_slurm_jobs_keep_apart_and_leave_evidence_however_they_end(farm, slurm, 
     assert_all_gone(farm)
 
 
-def test_grid_engine_jobs_get_farms_of_their_own(farm, sge, program):
+def test_grid_engine_jobs_get_farms_of_their_own(farm, sge, program, clock):
+    date = clock("halter", "halter-steward", kind=time.CLOCK_REALTIME)
     login, hang = sge.login, program("cluster_hang")
     deleted = sge.submit(f"""
         halter run --agent n2 -- halter run -- true
         halter run --array 0-3 -- {hang}""", "-pe", "mpi", 3, "-l", "h_rss=500M,h_rt=1:00:00")
-    night = sge.submit(HANG_AT_NIGHT.format(margin=588, tasks="--mpi 2", hang=hang),
-                       "-pe", "mpi", 2, "-l", "h_rt=600")
+    night = sge.submit(HANG_AT_NIGHT.format(clock=date.export, tasks="--mpi 2", hang=hang),
+                       "-pe", "mpi", 2, "-l", "h_rt=1:00:00")
     forbidden = sge.submit("halter run -- ./app 'a b'; echo status $?", "-pe", "loose", 2)
     array = sge.submit("halter run -- printenv SGE_TASK_ID", "-t", "1-2")
     debugged = sge.submit(f"halter debug --batch -ex 'break wait_for_ever' -ex continue -- {hang}")
@@ -212,6 +226,8 @@ def test_grid_engine_jobs_get_farms_of_their_own(farm, sge, program):
     assert farms(sge)[name]["time_limit"] - farms(sge)[name]["started"] == 3600
     attach_from_login(sge, sge.output(deleted), "3.2")
     sge.cancel(deleted)
+    await_hang(sge, night)
+    date.skip(HOUR / 2)
 
     refusal = sge.wait(forbidden)
     assert "status 125" in refusal and "qrsh could not start" in refusal, refusal

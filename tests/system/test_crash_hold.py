@@ -1,16 +1,13 @@
 """--on-crash hold and --on-crash core."""
 
-import subprocess
-import time
 from signal import SIGSTOP
 
 import pytest
 
-from crashing import BAD_STORE, CORE, HOLD, WORDS, culprit, diagnosis_of, line_of, script
-from debugging import GDB, Prompt, commands, quicken
+from crashing import BAD_STORE, CORE, HOLD, SEGV, WORDS, culprit, diagnosis_of, script
+from debugging import GDB, Prompt, debug
 from harness import children, is_alive, process_state, wait_for
-
-SEGV = 128 + 11
+from sources import line_with
 
 
 @pytest.fixture
@@ -23,16 +20,6 @@ def hold(farm, *command, options=()):
     job = farm.submit(*HOLD, *options, "--", *command)
     farm.wait_for_state(job, "held")
     return job
-
-
-def held_or_failed(farm, job):
-    """The task's row, for when a short limit may have ended it."""
-    return wait_for(lambda: (row := farm.task(job))["state"] in ("held", "failed") and row)
-
-
-def debug(farm, task, *lines):
-    quicken(farm)
-    return farm.halter("debug", task, "--batch", *commands(*lines), stderr=subprocess.STDOUT).out
 
 
 def counts(farm, job):
@@ -100,7 +87,7 @@ def test_fortran_is_held_at_the_line_that_was_wrong(farm, program):
     for arguments, status, words, look, seen in [([], 2, "row(index) =", "backtrace", "index=4"),
                                                  ([1, 2], SEGV, "nothing = 1.0", "frame 0", "#0")]:
         job = hold(farm, fortran, *arguments)
-        place = f"crash_bounds.f90:{line_of('crash_bounds.f90', words)}"
+        place = f"crash_bounds.f90:{line_with(words, 'crash_bounds.f90')}"
         shown = debug(farm, f"{job}.0", look)
         assert any(place in line and seen in line for line in shown.splitlines())
         farm.halter("release", job)
@@ -146,41 +133,42 @@ def test_a_crash_waits_for_an_absent_coordinator(farm, subject):
     assert farm.wait_for_state(job, "held")["pid"] == pid
 
 
-def test_a_hold_outlasts_the_time_limit_and_the_lease_but_not_its_agent(farm, subject):
-    coordinator = farm.coordinator("--lease", "2s")
+def test_a_hold_outlasts_the_time_limit(farm, subject, limit):
+    limit.start()
+    job = hold(farm, *script('"$0" segv; "$0" await_go fail', subject), options=limit.option)
+    limit.outlast()
+    farm.halter("release", job)
+    wait_for((farm.cwd / "ready").exists)
+    (farm.cwd / "go").touch()
+    farm.halter("wait", job, status=3)
+
+
+def test_a_hold_outlasts_the_lease_but_not_its_agent(farm, subject, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
-    for limit in 2, 8, 20:  # until it has had the time to crash
-        job = farm.submit(*HOLD, "--timeout", limit, *script('"$0" segv; touch after', subject))
-        if (row := held_or_failed(farm, job))["reason"] != "timeout":
-            break
-    past_the_limit = time.monotonic() + limit
-    [pid] = children(row["pid"])
+    job = hold(farm, *script('"$0" segv; touch after', subject))
+    [pid] = children(farm.task(job)["pid"])
     coordinator.signal(SIGSTOP)
     wait_for(lambda: "the lease has run out" in agent.log)
-    coordinator.kill()
     coordinator.restart()
-    wait_for(lambda: farm.agents()["a1"]["connected"])
-    wait_for(lambda: time.monotonic() > past_the_limit)
-    assert "segv" in farm.halter("stacks", job).out
+    wait_for(lambda: "segv" in farm.halter("stacks", job).out, "the agent to answer")
     assert (farm.task(job)["state"], process_state(pid)) == ("held", "T")
     agent.kill()
     wait_for(lambda: not is_alive(pid))
     assert not (farm.cwd / "after").exists()
 
 
-def test_a_hold_expires_unless_a_debugger_has_it(farm, subject):
-    farm.start()
+def test_a_hold_expires_unless_a_debugger_has_it(farm, subject, limit):
+    limit.start()
+    job, unattended = (hold(farm, subject, "segv", options=["--hold-time", limit.seconds])
+                       for _ in range(2))
     gdb = Prompt(farm, *GDB)
-    gdb.do("set tcp auto-retry off")
-    for seconds in 3, 15:  # until gdb has had the time to come
-        crash = [*HOLD, "--hold-time", seconds, "--", subject, "segv"]
-        job = farm.submit(*crash)
-        port = held_or_failed(farm, job)["debug"]
-        if port and "#0  segv (" in gdb.do(f"target remote {port['address']}", "frame"):
-            break
+    assert "#0  segv (" in gdb.do(f"target remote {farm.task(job)['debug']['address']}", "frame")
+    limit.outlast()
 
-    unattended = farm.halter("run", *crash, status=SEGV)
-    assert f"It was held for {seconds} s, and no debugger came" in unattended.err
+    said = farm.halter("wait", unattended, status=SEGV).err
+    assert "It was held for 10 min, and no debugger came" in said
+    farm.halter("stacks", job)  # so its keeper has seen the time too
     assert farm.task(job)["state"] == "held"
     gdb.do("continue")
     farm.halter("wait", job, status=SEGV)

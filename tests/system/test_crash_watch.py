@@ -4,13 +4,11 @@ import shutil
 
 import pytest
 
-from crashing import (BAD_STORE, HOLD, TRACE, WORDS, culprit, diagnose, diagnosis_of, functions,
-                      line_of, script)
+from crashing import (ABRT, BAD_STORE, HOLD, SEGV, TRACE, WORDS, culprit, diagnose, diagnosis_of,
+                      functions, script)
 from debugging import commands, quicken
-from harness import SOURCE, is_alive, process_state, wait_for
-
-SEGV = 128 + 11
-ABRT = 128 + 6
+from harness import is_alive, process_state, wait_for
+from sources import PROGRAMS, line_with
 
 
 @pytest.fixture
@@ -48,14 +46,14 @@ def test_other_builds_and_languages(anyone, program):
     assert culprit(crash) == ("segv", BAD_STORE)
 
     crash = diagnose(anyone, program("crash_throw"), status=ABRT)
-    assert culprit(crash) == ("give_up()", line_of("crash_throw.cpp", "no mesh"))
+    assert culprit(crash) == ("give_up()", line_with("no mesh", "crash_throw.cpp"))
 
     fortran = program("crash_bounds", "-fcheck=bounds")
     for arguments, status, kind, words in [([], 2, "runtime-error", "row(index) ="),
                                            ([1], 2, "runtime-error", "'missing'"),
                                            ([1, 2], SEGV, "crash", "nothing = 1.0")]:
         crash = diagnose(anyone, fortran, *arguments, status=status)
-        assert (crash["kind"], culprit(crash)[1]) == (kind, line_of("crash_bounds.f90", words))
+        assert (crash["kind"], culprit(crash)[1]) == (kind, line_with(words, "crash_bounds.f90"))
     assert crash["fault_address"] == "0x0"
     assert diagnose(anyone, fortran, 1, 2, 3, status=2) is None
 
@@ -158,7 +156,7 @@ def test_following_the_whole_tree_changes_no_result(farm, stranger, program):
 def test_a_jvm_keeps_its_own_faults(farm):
     farm.start()
     farm.execute("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".",
-                 SOURCE / "tests/system/programs/Faulting.java")
+                 PROGRAMS / "Faulting.java")
     assert diagnose(farm, "java", "Faulting", status=3, options=HOLD) is None
     assert farm.output("last") == b"caught 100\n"
 
@@ -187,14 +185,14 @@ def test_unwinding_that_hangs_does_not_keep_a_keeper_from_its_lease(stranger, su
     assert crash["signal"] == "SIGSEGV" and "There are no stacks" in crash["notes"][0]
 
 
-def test_stacks_are_saved_at_the_time_limit(farm, program):
-    farm.start()
+def test_stacks_are_saved_at_the_time_limit(farm, program, limit):
+    limit.start()
     stripped = program("crash_subject", "-s")
-    for limit in 1, 5, 20:  # until it has had the time to start its threads
-        hang = diagnose(farm, *script('"$0" threads await_go; exit', stripped), status=124,
-                        options=["--timeout", limit])
-        if (farm.cwd / "ready").exists():
-            break
+    job = farm.submit(*limit.option, "--", *script('"$0" threads await_go; exit', stripped))
+    wait_for((farm.cwd / "ready").exists)
+    limit.run_out(job)
+    farm.halter("wait", job, status=124)
+    hang = diagnosis_of(farm, job)
     assert hang["kind"] == "timeout"
     assert [stack["program"] for stack in hang["stacks"]] == ["sh"] + ["crash_subject"] * 4
     assert all(len(stack["frames"]) >= 4 for stack in hang["stacks"])

@@ -85,19 +85,19 @@ def test_run_says_how_to_attach_and_the_task_outlives_its_submitter(farm, progra
     assert "exited with code 07" in run_gdb(farm, address, "continue")
 
 
-def test_the_time_limit_pauses_while_halted_or_attached(farm, program):
-    def outlast_the_limit():
-        farm.halter("run", "--timeout", "1.1s", "--", "sleep", "99", status=124)
-
-    farm.start()
-    task = Halted(farm, program("debuggee"), "spin", options=["--debug", "--timeout", "1s"])
-    outlast_the_limit()
+def test_the_time_limit_pauses_while_halted_or_attached(farm, program, limit):
+    limit.start()
+    task = Halted(farm, program("debuggee"), "spin", options=["--debug", *limit.option])
+    limit.outlast()
     gdb = task.prompt()
     gdb.send("continue")
     task.wait_until_spinning()
-    outlast_the_limit()
+    limit.outlast()
     gdb.interrupt()
     assert "detached" in gdb.do("detach")
+    farm.wait_for_state(task.job, "running")
+    assert "spin" in farm.halter("stacks", task.job).out and task.row["state"] == "running"
+    limit.outlast()
     assert farm.wait_for_state(task.job, "failed")["reason"] == "timeout"
 
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from debugging import (OUTPUT, Halted, Prompt, commands, connect, quicken, read_to_end, run_gdb,
-                       script, shows_no_signal_of_halters)
+                       shows_no_signal_of_halters)
 from harness import SOURCE, is_alive, wait_for
 
 
@@ -52,8 +52,8 @@ def test_a_stripped_program_stops_at_its_entry_point(ready, program, flags):
 @pytest.mark.parametrize("shell", ["/bin/sh", "/usr/bin/env bash"])
 def test_a_wrapper_script_is_followed_through_its_exec(ready, program, shell):
     name = "wrap it's \"$(touch hacked)\"; `touch hacked`"
-    wrapper = script(ready, name, f"#!{shell}\nx=$(echo a | tr a b)\n"
-                     f"exec nice {program('debuggee')}\n" + "shell touch hacked\n" * 500)
+    wrapper = ready.script(name, f"#!{shell}\nx=$(echo a | tr a b)\n"
+                           f"exec nice {program('debuggee')}\n" + "shell touch hacked\n" * 500)
     task = Halted(ready, wrapper)
     text = task.debug("backtrace")
     assert "#0  main (count=1" in text and "error" not in text.lower()
@@ -62,8 +62,8 @@ def test_a_wrapper_script_is_followed_through_its_exec(ready, program, shell):
 
 
 def test_a_script_without_exec_runs_no_command_unasked(ready, program):
-    wrapper = script(ready, "wrap", "#!/bin/sh\n# no exec here\nexec 3>&1\ntouch ran\n"
-                     f"timeout 60 {program('debuggee')}\nexit $?\n")
+    wrapper = ready.script("wrap", "#!/bin/sh\n# no exec here\nexec 3>&1\ntouch ran\n"
+                           f"timeout 60 {program('debuggee')}\nexit $?\n")
     task = Halted(ready, wrapper)
     text = task.debug("shell test -e ran || echo not yet", "halter-skip", "halter-enter",
                       "backtrace", "continue")

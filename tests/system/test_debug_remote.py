@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from debugging import GDB, Halted, debug, run_gdb, script
+from debugging import GDB, Halted, debug, run_gdb
 
 LIBRARY = "int twice(int number) {\n    return 2 * number; /* in the library */\n}\n"
 MAIN = """int twice(int number);
@@ -193,7 +193,7 @@ def test_eclipse_debugs_with_the_printed_configuration(far, farm, non_stop):
 
 def test_a_configuration_is_printed_for_a_task_or_refused(farm):
     farm.start()
-    script(farm, "tool", "#!/bin/sh\n")
+    farm.script("tool", "#!/bin/sh\n")
     job = farm.submit("--debug", "--", "./tool", "an argument")
     launch = json.loads(farm.halter("debug", job, "--print-config=vscode").out)
     [config] = launch["configurations"]

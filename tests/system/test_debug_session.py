@@ -244,8 +244,8 @@ def test_cancelling_sends_the_debugger_away(farm, halted, running):
     wait_for(lambda: farm.pids("gdbserver") == [])
 
 
-def test_a_freeze_is_not_shown_to_the_debugger(farm, program):
-    coordinator = farm.coordinator("--lease", "2s")
+def test_a_freeze_is_not_shown_to_the_debugger(farm, program, leases):
+    coordinator = farm.coordinator("--lease", "2s", env=leases.env)
     farm.agent()
     task = Halted(farm, program("debuggee"), "threads")
     gdb = task.prompt()

@@ -4,17 +4,9 @@ import os
 import shutil
 import signal
 
-import pytest
-
-from debugging import (OUTPUT, Prompt, debug, quicken, run_gdb, script,
-                       shows_no_signal_of_halters)
+from debugging import OUTPUT, Prompt, debug, quicken, run_gdb, shows_no_signal_of_halters
 from harness import process_state, wait_for
 from wire import Peer
-
-
-@pytest.fixture(params=["root", "an ordinary user"])
-def anyone(request, farm):
-    return farm if request.param == "root" else request.getfixturevalue("stranger")
 
 
 def hold(farm, *command):
@@ -24,7 +16,7 @@ def hold(farm, *command):
 
 def test_a_running_task_goes_on_undisturbed_however_its_debugger_leaves(anyone, program):
     anyone.start()
-    wrapper = script(anyone, "wrap", f"#!/bin/sh\n{program('debuggee')} gate\nexit $?\n")
+    wrapper = anyone.script("wrap", f"#!/bin/sh\n{program('debuggee')} gate\nexit $?\n")
     job = anyone.submit("--", wrapper)
     wait_for(anyone.path("spinning").exists)
     [pid] = anyone.pids("debuggee")
@@ -73,7 +65,7 @@ def test_a_waiting_task_is_waited_for_and_a_tracer_in_the_way_is_named(farm, pro
 
 def test_a_held_task_opens_at_its_fault_every_time(anyone, program):
     anyone.start()
-    wrapper = script(anyone, "wrap", f"#!/bin/sh\n{program('debuggee')} thread-fault\necho after\n")
+    wrapper = anyone.script("wrap", f"#!/bin/sh\n{program('debuggee')} thread-fault\necho after\n")
     job, row = hold(anyone, "--", wrapper)
     for leaving in ("detach", "disconnect", "print ticks"):
         text = debug(anyone, job, "print $_thread", "print $_siginfo.si_code", "print ticks",
@@ -150,7 +142,7 @@ def test_a_finished_task_is_run_again_as_it_was(anyone, program):
     first = anyone.agent(name="first")
     shutil.copy(program("debuggee"), anyone.path("solve"))
     anyone.path("data").write_text("sent\n")
-    script(anyone, "wrap", '#!/bin/sh\necho "$1 $HALTER_TASK $WORD $(cat - data)"\nexec ./solve\n')
+    anyone.script("wrap", '#!/bin/sh\necho "$1 $HALTER_TASK $WORD $(cat - data)"\nexec ./solve\n')
     anyone.path("lines").write_text("a\nb c\n")
     anyone.path("input").write_text("read ")
     earlier = anyone.submit("--", "true")

@@ -8,16 +8,13 @@ from signal import SIGKILL
 
 import pytest
 
-from harness import SOURCE, wait_for
+from harness import wait_for
 from harness.processes import read_proc
-
-PROGRAMS = SOURCE / "tests/system/programs"
+from sources import PROGRAMS, line_marked
 
 
 def line_of(mark, source="stacks_subject.c"):
-    [number] = [number for number, text in enumerate((PROGRAMS / source).open(), 1)
-                if re.search(rf"(/\*|//|!) {mark}( \*/)?$", text)]
-    return number
+    return line_marked(mark, source)
 
 
 def places(frames):
@@ -136,8 +133,10 @@ def test_a_source_file_that_has_changed_is_not_quoted(farm):
     assert " | " not in farm.halter("explain", "last").out
 
 
-def test_a_symbolizer_that_hangs_or_dies_costs_only_that_files_names(farm, program):
-    farm.start()
+def test_a_symbolizer_that_hangs_or_dies_costs_only_that_files_names(farm, program, clock):
+    patience = clock("halter-agent")
+    farm.coordinator()
+    farm.agent(env=patience.env)
     for name in ("killed", "hung"):
         (farm.cwd / f"{name}.debug").touch()
         farm.execute("objcopy", "--strip-all", f"--add-gnu-debuglink={name}.debug",
@@ -145,12 +144,15 @@ def test_a_symbolizer_that_hangs_or_dies_costs_only_that_files_names(farm, progr
         (farm.cwd / f"{name}.debug").unlink()
         os.mkfifo(farm.cwd / f"{name}.debug")  # opening it never ends
         job = farm.submit("--on-crash", "trace", "--", f"./{name}", "assert", 0)
+        [stuck] = wait_for(lambda: [pid for pid in farm.pids("halter-symbolizer")
+                                    if f"/{name}\n".encode() in read_proc(pid, "maps")])
+        assert farm.halter("run", "--", "echo", "meanwhile").out == "meanwhile\n"
         if name == "killed":
-            [stuck] = wait_for(lambda: [pid for pid in farm.pids("halter-symbolizer")
-                                        if b"/killed" in read_proc(pid, "maps")])
-            assert farm.halter("run", "--", "echo", "meanwhile").out == "meanwhile\n"
             farm.kill(stuck, SIGKILL)
-        said = farm.halter("wait", job, status=134, timeout=60).err
+        else:
+            patience.skip(20)
+            farm.halter("run", "--", "true")  # which wakes the agent
+        said = farm.halter("wait", job, status=134).err
         assert f"no names from {farm.cwd / name}" in said and "assert_fail" in said
         assert re.search(rf"0x[0-9a-f]+ in {name}", said)
     assert "check_size" in crash(farm, program("stacks_subject"), "assert", 0, status=134)[0]

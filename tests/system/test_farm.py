@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from harness import BUILD, wait_for
-
-GATE = "while [ ! -e gate ]; do sleep 0.02; done"
+from harness.clock import HOUR
+from workloads import AWAIT_GO, go
 
 
 def coordinators(farm):
@@ -83,10 +83,10 @@ def test_up_and_down_can_be_repeated(farm):
 
 
 def test_up_replaces_an_on_demand_farm_only_when_it_is_idle(farm):
-    job = farm.submit("sh", "-c", GATE)
+    job = farm.submit("sh", "-c", AWAIT_GO)
     assert "on demand" in farm.halter("up").err
     farm.halter("up", "--slots", 5, status=125)
-    (farm.cwd / "gate").touch()
+    go(farm)
     farm.halter("wait", job)
     farm.halter("up", "--slots", 5)
     assert slots(farm) == [5] and farm.task(job)["attempts"] == 1
@@ -159,26 +159,28 @@ def test_marking_an_agent_says_which_tasks_go_there(farm):
 
 def test_a_drained_agent_finishes_its_task_and_leaves(farm):
     _, agent = farm.start()
-    job = farm.submit("sh", "-c", GATE)
+    job = farm.submit("sh", "-c", AWAIT_GO)
     farm.wait_for_state(job, "running")
     farm.halter("agents", "drain", "a1")
     assert "draining" in farm.halter("agents").out
-    (farm.cwd / "gate").touch()
+    go(farm)
     agent.wait(0)
     assert farm.task(job)["state"] == "succeeded"
 
 
-def test_an_on_demand_farm_exits_when_idle_and_keeps_its_history(farm):
-    for job, idle in enumerate((0.5, 4, 15), 1):  # until the job has had the time to reach it
-        farm.execute(BUILD / "libexec/halter/halter-coordinator", "--background", "--on-demand",
-                     "--idle", f"{idle}s")
-        run = farm.halter("run", "sh", "-c", f"sleep {idle + 0.5}; echo kept")
-        if "started a local farm" not in run.err:
-            break
-        farm.halter("down")
-        wait_for_no_process(farm)
-    assert run.err == "" and farm.task(job)["attempts"] == 1
-    wait_for_no_process(farm)
+def test_an_on_demand_farm_exits_when_idle_and_keeps_its_history(farm, clock):
+    idleness = clock("halter-coordinator")
+    farm.execute(BUILD / "libexec/halter/halter-coordinator", "--background", "--on-demand",
+                 env=idleness.env)
+    [coordinator] = coordinators(farm)
+    job = farm.submit("sh", "-c", f"{AWAIT_GO}; echo kept")
+    farm.wait_for_state(job, "running")
+    idleness.skip(HOUR)
+    go(farm)
+    assert farm.halter("wait", job).err == "" and farm.task(job)["attempts"] == 1
+    assert coordinators(farm) == [coordinator]
+
+    wait_for(lambda: idleness.skip(HOUR) or not farm.pids(), "the idle farm to exit")
     assert farm.output(job) == b"kept\n"
     assert farm.submit("true") == job + 1
 

@@ -145,10 +145,10 @@ def test_a_task_that_is_added_is_sent_what_the_first_were(farm):
     wait_for(lambda: sum(cached(farm)) <= MIB, "the cache to shrink to its bound")
 
 
-def test_files_are_kept_however_a_task_ends(farm):
-    farm.start(slots=5)
+def test_files_are_kept_however_a_task_ends(farm, limit):
+    limit.start(slots=5)
     endings = ("echo {} > result; case {} in 1) exit 3;; 2) kill -SEGV $$;;"
-               f" 3|4) touch {farm.cwd}/started; sleep 60;; esac")
+               f" 3|4) touch {farm.cwd}/started; sleep 999;; esac")
     job = farm.submit("--array", "0-2,4", "--fetch", "result", "--fetch", "*.dat", "sh", "-c",
                       endings)
     wait_for((farm.cwd / "started").exists)
@@ -165,17 +165,16 @@ def test_files_are_kept_however_a_task_ends(farm):
     assert sorted(os.listdir(farm.cwd / "failed")) == ["1.1", "1.2"]
 
     (farm.cwd / "started").unlink()
-    for job, limit in enumerate((1, 5, 20), 2):  # until it has had the time to write its file
-        late = farm.halter("run", "--array", "3", "--timeout", limit, "--fetch", "result",
-                           "sh", "-c", endings, status=124)
-        if (farm.cwd / "started").exists():
-            break
-    assert f"fetched 1 file to ./{job}.3/" in late.err
-    assert (farm.cwd / f"{job}.3/result").read_text() == "3\n"
+    run = farm.spawn_halter("run", "--array", "3", *limit.option, "--fetch", "result",
+                            "sh", "-c", endings)
+    wait_for((farm.cwd / "started").exists)
+    limit.run_out(2)
+    assert "fetched 1 file to ./2.3/" in run.wait(124).err
+    assert (farm.cwd / "2.3/result").read_text() == "3\n"
 
     farm.halter("run", "--retries", "1", "--fetch", "try*", "sh", "-c",
                 "touch try$HALTER_ATTEMPT; [ $HALTER_ATTEMPT = 2 ]")
-    assert os.listdir(farm.cwd / f"{job + 1}.0") == ["try2"]
+    assert os.listdir(farm.cwd / "3.0") == ["try2"]
     assert "--send what it reads" in farm.halter("run", "--fetch", "result", "cat", "started",
                                                  status=1).err
     farm.halter("run", "true")

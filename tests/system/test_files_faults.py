@@ -21,7 +21,7 @@ def traffic(host, direction):
 
 
 def throttle(host, rate):
-    """Of what it sends, so that a test can act in the middle of a transfer."""
+    """Of what it sends, so that other messages can pass in the middle of a transfer."""
     host.shell(f"tc qdisc replace dev eth0 root tbf rate {rate} burst 128k latency 100ms")
 
 
@@ -113,8 +113,8 @@ def test_transfers_go_on_from_where_they_were(farm, hosts):
 
 def test_a_transfer_can_be_cancelled_and_holds_up_no_other_task(farm, hosts):
     desk, head, node, _ = hosts
-    digest = put_random(farm.cwd / "large", 20 * MIB)
-    throttle(head, "16mbit")
+    digest = put_random(farm.cwd / "large", 32 * MIB)
+    throttle(head, "4mbit")  # it would take longer than any test waits
     job = desk.submit("--send", "large", "true")
     wait_for(lambda: sum(sizes(farm.tmp, YARD + ".partial")) > 0)
     assert "waiting for its files to reach agent" in head.halter("status", job).out
@@ -125,7 +125,7 @@ def test_a_transfer_can_be_cancelled_and_holds_up_no_other_task(farm, hosts):
     assert sizes(farm.tmp, YARD + ".partial")
     throttle(head, "10gbit")
     assert digest in desk.halter("run", "--send", "large", "md5sum", "large").out
-    assert traffic(node, "rx") < 22 * MIB
+    assert traffic(node, "rx") < 35 * MIB
 
 
 def test_a_file_that_changes_on_its_way_is_refused(farm, hosts):
@@ -140,12 +140,12 @@ def test_a_file_that_changes_on_its_way_is_refused(farm, hosts):
     def interfere(action):
         digest = put_random(large, 6 * MIB)
         before = set(farm.dir.glob(PARTIAL))
-        throttle(desk, "8mbit")
+        ration(desk, head, 1)
         run = desk.spawn_halter("run", "--send", "large", "md5sum", "large")
         [partial] = wait_for(lambda: [path for path in set(farm.dir.glob(PARTIAL)) - before
                                       if path.stat().st_size > 100])
         action(partial)
-        throttle(desk, "10gbit")
+        ration(desk, head, 99)
         return digest, run.wait()
 
     def keeping_its_date(_):

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import SANITIZERS, wait_for
+from harness import wait_for
 from workloads import AWAIT_GO, COUNT_START, go, notes, numbers, script, starts, wait_for_starts
 
 
@@ -146,10 +146,8 @@ def test_stdin_is_fetched_again_after_the_agents_folder_is_cleaned(farm):
 
 
 def test_failing_syncs_pause_the_coordinator(farm, program):
-    failing = {"LD_PRELOAD": program("failing_sync", "-shared", "-fPIC"),
+    failing = {**farm.preloading(program("failing_sync", "-shared", "-fPIC")),
                "FAIL_SYNC_WHILE": farm.path("broken")}
-    if SANITIZERS:
-        failing["ASAN_OPTIONS"] = farm.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
     coordinator = farm.coordinator(env=failing)
     farm.agent()
     job = farm.submit(*script(COUNT_START, AWAIT_GO, "seq 100000"))

@@ -2,33 +2,27 @@
 
 import os
 import subprocess
-import time
 from signal import SIGKILL, SIGTERM
 
 import pytest
 
+from crashing import SEGV
 from harness import is_alive, wait_for
-
-SEGV = 128 + 11
-AWAIT_GO = "until [ -e go ]; do sleep 0.05; done"
+from workloads import AWAIT_GO
 
 
 def ranks(count, script, *options):
     return ["--mpi", count, *options, "--", "sh", "-c", script]
 
 
-def column(farm, job, name):
-    return [row[name] for row in farm.tasks(job)]
-
-
 def await_states(farm, job, *states):
-    wait_for(lambda: column(farm, job, "state") == list(states), f"job {job} to be {states}")
+    wait_for(lambda: farm.column(job, "state") == list(states), f"job {job} to be {states}")
 
 
 @pytest.fixture
-def pair(farm):
+def pair(limit):
     """A coordinator, an agent with two slots and one with one."""
-    return farm.coordinator(), farm.agent(slots=2), farm.agent(slots=1)
+    return limit.coordinator(), limit.agent(slots=2), limit.agent(slots=1)
 
 
 @pytest.fixture
@@ -43,7 +37,7 @@ def test_ranks_start_together_and_only_the_first_has_stdin(farm, pair):
     script = 'echo "$HALTER_TASK $HALTER_AGENT $(cat)"'
     job = farm.submit(*ranks(3, script, "--stdin", "-"), input="input")
     assert "room for all of its ranks at once" in farm.halter("status", job).out
-    assert column(farm, job, "attempts") == [0, 0, 0]
+    assert farm.column(job, "attempts") == [0, 0, 0]
     (farm.cwd / "go").touch()
     farm.halter("wait", job)
     assert farm.output(job) == b"0 a1 input\n1 a1 \n2 a2 \n"
@@ -69,18 +63,17 @@ def test_an_on_demand_farm_refuses_more_ranks_than_it_has_slots(farm):
     assert farm.output("last") == farm.shell(script).stdout * count
 
 
-def test_two_agents_on_one_machine_bind_to_different_cores(farm):
+def test_two_agents_on_one_machine_bind_to_different_cores(network):
+    farm = network.host("n1")
+    # Cores are claimed by locks on /dev/null, which other tests' ranks would share.
+    farm.shell("touch null && mount --bind null /dev/null")
     farm.coordinator()
     farm.agent(slots=1)
     farm.agent(slots=1)
     allowed = os.sched_getaffinity(0)
     script = ("grep Cpus_allowed_list /proc/self/status; touch $HALTER_JOB.$HALTER_TASK; "
               "until [ -e $HALTER_JOB.0 -a -e $HALTER_JOB.1 ]; do sleep 0.02; done")
-
-    def bound():  # other tests' ranks may have the cores just now
-        cores = farm.halter("run", *ranks(2, script)).out.split()[1::2]
-        return all(core.isdigit() for core in cores) and set(map(int, cores))
-    cores = wait_for(bound)
+    cores = set(map(int, farm.halter("run", *ranks(2, script)).out.split()[1::2]))
     assert len(cores) == min(2, len(allowed)) and cores <= allowed
     free = farm.halter("run", *ranks(2, script, "--env", "HYDRA_BINDING=none")).out
     assert free == farm.shell("grep Cpus_allowed_list /proc/self/status").out * 2
@@ -94,12 +87,12 @@ def test_the_rank_that_crashed_is_named_and_not_those_that_missed_it(farm, peer)
     result = farm.halter("run", "--mpi", 2, "--", peer, status=SEGV)
     assert "task 1.1 was killed by SIGSEGV" in result.err and "task 1.0" not in result.err
     assert [group["tasks"] for group in farm.json("crashes", 1)] == ["1"]
-    assert column(farm, 1, "state") == ["cancelled", "failed"]
+    assert farm.column(1, "state") == ["cancelled", "failed"]
 
     shown = farm.halter("debug", "1.1", "--batch", "-ex", "continue", "-ex", "backtrace",
                         stderr=subprocess.STDOUT).out
     assert "SIGSEGV" in shown and "gang_peer.c" in shown
-    assert column(farm, 2, "attempts") == [1, 1]
+    assert farm.column(2, "attempts") == [1, 1]
 
 
 def test_a_gang_is_retried_and_cancelled_whole(farm, pair):
@@ -114,14 +107,14 @@ def test_a_gang_is_retried_and_cancelled_whole(farm, pair):
     result = run.wait(3)
     assert sorted(result.out.split()) == ["0.2", "1.2", "2.2"]
     assert result.err.count("does not count") == 1
-    assert column(farm, 1, "state") == ["succeeded", "failed", "cancelled"]
+    assert farm.column(1, "state") == ["succeeded", "failed", "cancelled"]
     farm.halter("retry", "1.1")
     farm.halter("wait", 1)
     assert farm.output(1) == b"0.3\n1.3\n2.3\n"
 
     job = farm.submit(*ranks(3, "exec sleep 99"))
     await_states(farm, job, "running", "running", "running")
-    pids = column(farm, job, "pid")
+    pids = farm.column(job, "pid")
     farm.halter("cancel", f"{job}.2")
     farm.halter("wait", job, status=130)
     assert not any(map(is_alive, pids))
@@ -138,7 +131,7 @@ def test_a_gang_outlives_its_coordinator_and_is_rerun_for_a_lost_agent(farm, pai
     wait_for(lambda: all(agent["connected"] for agent in farm.agents().values()))
     assert is_alive(survivor)
     small.restart(SIGKILL)
-    wait_for(lambda: column(farm, job, "attempts") == [2, 2, 2])
+    wait_for(lambda: farm.column(job, "attempts") == [2, 2, 2])
     assert not is_alive(survivor)
     (farm.cwd / "go").touch()
     farm.halter("wait", job)
@@ -152,41 +145,30 @@ def test_a_gang_outlives_its_coordinator_and_is_rerun_for_a_lost_agent(farm, pai
 
 
 @pytest.mark.parametrize("start", ['exec "{}"', '{{ "{}"; code=$?; sleep 0.3; exit $code; }}'])
-def test_a_held_rank_keeps_the_others_and_stops_their_clocks(farm, pair, peer, start):
+def test_a_held_rank_keeps_the_others_and_stops_their_clocks(farm, pair, peer, limit, start):
     (farm.cwd / "crash").touch()
     script = f"[ $HALTER_TASK = 2 ] || {start.format(peer)}; {AWAIT_GO}; exit 4"
+    job = farm.submit(*ranks(3, script, "--on-crash", "hold", *limit.option))
+    await_states(farm, job, "running", "held", "running")
+    (farm.cwd / "go").touch()
+    await_states(farm, job, "running", "held", "failed")
+    pair[0].restart()
 
-    def timed_out():
-        return "timeout" in column(farm, job, "reason")
-
-    def reaches(*states):
-        wait_for(lambda: column(farm, job, "state") == list(states) or timed_out(), str(states))
-        return not timed_out()
-
-    for limit in 2, 15:  # until it is enough for what comes before the hold and after it
-        (farm.cwd / "go").unlink(missing_ok=True)
-        job = farm.submit(*ranks(3, script, "--on-crash", "hold", "--timeout", limit))
-        held = reaches("running", "held", "running")
-        (farm.cwd / "go").touch()
-        if not (held and reaches("running", "held", "failed")):
-            farm.halter("cancel", job)
-            continue
-        pair[0].restart()
-        time.sleep(limit + 1)
-        assert column(farm, job, "state") == ["running", "held", "failed"]
-        wait_for(lambda: " main at " in farm.halter("stacks", f"{job}.0", status=None).out)
-        farm.halter("release", job)
-        if reaches("cancelled", "failed", "cancelled"):
-            break
+    def is_blocked():  # the question follows any order about its clock
+        return " main at " in farm.halter("stacks", f"{job}.0", status=None).out
+    wait_for(is_blocked)
+    limit.outlast()
+    assert is_blocked() and farm.column(job, "state") == ["running", "held", "failed"]
+    farm.halter("release", job)
     farm.halter("wait", job, status=SEGV)
-    assert column(farm, job, "state") == ["cancelled", "failed", "cancelled"]
+    assert farm.column(job, "state") == ["cancelled", "failed", "cancelled"]
 
 
-def test_every_ranks_stack_is_saved_at_the_time_limit(farm, pair, peer):
-    for limit in 1, 5, 20:  # until each has had the time to get there
-        result = farm.halter("run", "--mpi", 3, "--timeout", limit, "--", peer, status=124)
-        if result.out == "waiting\n" * 3:
-            break
-    assert column(farm, "last", "reason") == ["timeout"] * 3
+def test_every_ranks_stack_is_saved_at_the_time_limit(farm, pair, peer, limit):
+    job = farm.submit("--mpi", 3, *limit.option, "--", peer)
+    wait_for(lambda: farm.output(job) == b"waiting\n" * 3)
+    limit.run_out(job)
+    farm.halter("wait", job, status=124)
+    assert farm.column("last", "reason") == ["timeout"] * 3
     stacks = farm.halter("stacks", "last").out
     assert "await_file" in stacks and "[0-2]" in stacks

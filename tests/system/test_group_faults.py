@@ -68,7 +68,7 @@ def test_tasks_stay_halted_and_whole_after_a_death(farm, subject, victim):
 
 def test_the_rest_go_on_without_a_gdb_a_task_or_an_agent(stranger, subject):
     farm = stranger
-    farm.coordinator("--lease", "3s")
+    farm.coordinator()
     agents = {name: farm.agent(name=name) for name in ("a1", "a2")}
     job = farm.submit("--debug", "--no-requeue", "--array", "0-3", "--", subject, "all-wait")
     group = armed(farm, job)

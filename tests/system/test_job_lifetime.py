@@ -61,10 +61,10 @@ def test_an_addition_is_taken_once_and_whole_or_not_at_all(farm):
     assert len(farm.tasks(job)) == 3
 
 
-def test_a_tethered_job_outlives_a_restart_but_not_its_submitter(farm):
-    coordinator = farm.coordinator("--lease", 3)
+def test_a_tethered_job_outlives_a_restart_but_not_its_submitter(farm, leases):
+    coordinator = farm.coordinator("--lease", 1, env=leases.env)
     farm.agent(slots=4)
-    task = script(COUNT_START, AWAIT_GO)
+    task = script(COUNT_START, "until [ -e restarted ]; do sleep 0.05; done", "echo back", AWAIT_GO)
     runs = []
     for options in (["--tether"], ["--tether"], ["--tether"], []):
         runs.append(farm.spawn_halter("run", *options, *task))
@@ -77,10 +77,14 @@ def test_a_tethered_job_outlives_a_restart_but_not_its_submitter(farm):
 
     kill(killed_early)
     coordinator.restart()
-    farm.halter("wait", 2, status=130)
-    kill(untethered)
-    kill(killed_late)
-    farm.halter("wait", 3, status=130)
+    farm.path("restarted").touch()
+    for run in (kept, killed_late):
+        run.wait_until(lambda: run.out == "back\n", "it was connected again")
+    with leases.running():
+        farm.halter("wait", 2, status=130)
+        kill(untethered)
+        kill(killed_late)
+        farm.halter("wait", 3, status=130)
     assert "submitter had gone" in notes(farm, 3)
     wait_for(lambda: [farm.status(job)["state"] for job in (1, 4)] == ["running"] * 2)
     go(farm)

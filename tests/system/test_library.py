@@ -7,8 +7,8 @@ import pytest
 
 from harness import BUILD, SOURCE, is_alive, wait_for
 from harness.build import cmake_setting
+from sources import PROGRAMS
 
-PROGRAMS = SOURCE / "tests/system/programs"
 CASES = [(path.stem, name)
          for path in sorted(PROGRAMS.glob("library_*.c"))
          for name in re.findall(r"^TEST\((\w+)\)", path.read_text(), re.MULTILINE)]

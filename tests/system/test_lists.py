@@ -5,9 +5,9 @@ import re
 import subprocess
 
 from harness import SOURCE, wait_for
+from workloads import AWAIT_GO, go
 
 LINES = ["plain", " two  spaces ", "it's \"quoted\" \\", "$(touch pwned); *", "-n", "{}", "数据 é"]
-GATE = "until [ -e gate ]; do sleep 0.02; done"
 
 
 def json_lines(*tasks):
@@ -16,10 +16,6 @@ def json_lines(*tasks):
 
 def shell(script, **keys):
     return {"command": ["sh", "-c", script], **keys}
-
-
-def column(farm, job, field):
-    return [row[field] for row in farm.tasks(job)]
 
 
 def test_a_line_arrives_whole_however_the_list_was_saved(farm):
@@ -31,7 +27,7 @@ def test_a_line_arrives_whole_however_the_list_was_saved(farm):
                   ("\r\n".join(LINES) + "\r\n").encode("utf-16")):
         run = farm.halter("run", "--each-line", "-", "--keep-order", "--", *show, input=saved)
         assert run.out == expected
-    assert column(farm, "last", "input") == LINES
+    assert farm.column("last", "input") == LINES
     assert not (farm.cwd / "pwned").exists()
 
     (farm.cwd / "list").write_bytes(b"caf\xe9\r\n\0 \0")
@@ -54,7 +50,7 @@ def test_a_long_line_is_kept_whole(farm):
     lines = ["short", "x" * 100_000, "y" * 4000, "z"]
     run = farm.halter("run", "--each-line", "-", "--keep-order", "--", "echo", "{}",
                       input="\n".join(lines))
-    assert run.out.split() == lines == column(farm, 1, "input")
+    assert run.out.split() == lines == farm.column(1, "input")
 
 
 def test_a_placeholder_in_a_script_is_refused_with_a_command_that_works(farm):
@@ -101,7 +97,7 @@ def test_each_line_of_json_has_its_own_task(farm):
                       "--keep-order", "--", "echo", "{}", input=tasks.encode("utf-16"))
     assert run.out == f"[last] a 7 3 {farm.cwd}/sub\n[last] a b 4\n[in put] in put\n"
     assert (farm.cwd / "1.4/made").read_text() == "sent\n"
-    assert column(farm, 1, "name") == ["last", "é", None, None, None]
+    assert farm.column(1, "name") == ["last", "é", None, None, None]
     assert farm.task(1, 4)["command"] == "sh -c 'cp data made'"
 
 
@@ -154,14 +150,14 @@ def test_lists_and_options_that_make_no_sense_are_refused(farm):
 def test_the_manual_s_plan_waits_and_fails_in_order(farm):
     plan = re.search(r"```json\n(.*?)```", (SOURCE / "docs/jobs.md").read_text(), re.DOTALL)[1]
     farm.start("--memory", "8G", "--gpus", 1, slots=8)
-    (farm.cwd / "mesh").write_text(f"#!/bin/sh\n{GATE}\nexit 3\n")
+    (farm.cwd / "mesh").write_text(f"#!/bin/sh\n{AWAIT_GO}\nexit 3\n")
     (farm.cwd / "mesh").chmod(0o755)
     job = farm.submit("--from", "-", input=plan)
     farm.wait_for_state(job, "running")
     assert re.search(r"slow +waiting .* waits for task 1\.0", farm.halter("tasks", job).out)
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert "task 1.0 (mesh) exited with status 3" in farm.halter("wait", job, status=3).err
-    assert column(farm, job, "reason") == ["exit"] + ["dependency"] * 3
+    assert farm.column(job, "reason") == ["exit"] + ["dependency"] * 3
 
     cycle = json_lines(shell("", name="hen", after="egg"), shell("", name="egg", after="hen"))
     error = farm.halter("submit", "--from", "-", input=cycle, status=125).err

@@ -21,13 +21,14 @@ def start_first_attempt(farm):
     return job, int(farm.path("first").read_text())
 
 
-def test_a_stopped_agents_task_is_frozen_before_it_starts_elsewhere(farm):
-    farm.coordinator("--lease", "1s")
+def test_a_stopped_agents_task_is_frozen_before_it_starts_elsewhere(farm, leases):
+    farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
     job, first = start_first_attempt(farm)
     farm.agent()
     agent.signal(signal.SIGSTOP)
-    farm.halter("wait", job)
+    with leases.running():
+        farm.halter("wait", job)
     assert farm.output(job) == b"T\n"
     assert farm.output(job, "--attempt", 1) == b"begun\n"
     agent.signal(signal.SIGCONT)
@@ -36,26 +37,28 @@ def test_a_stopped_agents_task_is_frozen_before_it_starts_elsewhere(farm):
 
 
 @pytest.mark.parametrize("direction", ["to the coordinator", "to the agent"])
-def test_cutting_one_direction_freezes_the_task_before_it_starts_elsewhere(network, direction):
+def test_cutting_one_direction_freezes_the_task_before_it_moves(network, direction, leases):
     hub, node = network.host("hub"), network.host("node")
-    hub.coordinator("--lease", "1s", "--listen", hub.address)
+    hub.coordinator("--lease", "1s", "--listen", hub.address, env=leases.env)
     node.agent()
     job, first = start_first_attempt(hub)
     hub.agent()
     network.drop(*((node, hub) if direction == "to the coordinator" else (hub, node)))
-    hub.halter("wait", job)
+    with leases.running():
+        hub.halter("wait", job)
     assert hub.output(job) == b"T\n"
     network.restore()
     wait_for(lambda: not is_alive(first))
 
 
-def test_a_task_that_nobody_else_took_carries_on_when_its_agent_returns(farm):
-    farm.coordinator("--lease", "1s")
+def test_a_task_that_nobody_else_took_carries_on_when_its_agent_returns(farm, leases):
+    farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
     job = farm.submit(*script(COUNT_START, "echo before", AWAIT_GO, "echo after"))
     pid = farm.wait_for_state(job, "running")["pid"]
     agent.signal(signal.SIGSTOP)
-    farm.wait_for_state(job, "waiting")
+    with leases.running():
+        farm.wait_for_state(job, "waiting")
     wait_until_frozen(pid)
     go(farm)
     agent.signal(signal.SIGCONT)
@@ -65,8 +68,8 @@ def test_a_task_that_nobody_else_took_carries_on_when_its_agent_returns(farm):
     assert farm.task(job)["attempts"] == 1
 
 
-def test_a_halted_task_stays_halted_through_a_freeze(farm):
-    coordinator = farm.coordinator("--lease", "1s")
+def test_a_halted_task_stays_halted_through_a_freeze(farm, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent("--debug")
     job = farm.submit("echo", "ran")
     before = farm.wait_for_state(job, "halted")
@@ -81,14 +84,16 @@ def test_a_halted_task_stays_halted_through_a_freeze(farm):
     assert farm.output(job) == b"ran\n"
 
 
-def test_a_killed_agents_tasks_move_after_the_lease_without_spending_retries(farm):
-    farm.coordinator("--lease", "1s")
+def test_a_killed_agents_tasks_move_after_the_lease_without_spending_retries(farm, leases):
+    farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
     job = farm.submit("--retries", 1, *script(
         COUNT_START, 'case $HALTER_ATTEMPT in 1) sleep 99;; 2) exit 1;; esac'))
     wait_for_starts(farm, 1)
-    farm.agent()
     agent.kill()
+    with leases.running():
+        wait_for(lambda: not farm.agents())
+    farm.agent()
     farm.halter("wait", job)
     assert (farm.task(job)["agent"], farm.task(job)["attempts"]) == ("a2", 3)
 
@@ -103,15 +108,16 @@ def test_status_says_that_an_agent_is_missing(farm):
 
 
 @pytest.mark.parametrize("victim, lease", [("agent", "1s"), ("keeper", "60s")])
-def test_no_requeue_fails_the_task_as_lost_and_keeps_its_output(farm, victim, lease):
-    farm.coordinator("--lease", lease)
+def test_no_requeue_fails_the_task_as_lost_and_keeps_its_output(farm, victim, lease, leases):
+    farm.coordinator("--lease", lease, env=leases.env)
     farm.agent()
     job = farm.submit("--no-requeue", *script(COUNT_START, "echo so far", "sleep 99"))
     wait_for(lambda: farm.output(job) == b"so far\n")
     [pid] = farm.pids(f"halter-{victim}")
     farm.agent()
     farm.kill(pid)
-    assert "lost" in farm.halter("wait", job, status=125).err
+    with leases.running():
+        assert "lost" in farm.halter("wait", job, status=125).err
     task = farm.task(job)
     assert (task["state"], task["reason"], task["incomplete"]) == ("failed", "lost", True)
     assert farm.output(job) == b"so far\n"
@@ -153,13 +159,14 @@ def test_the_tasks_beside_one_that_kills_its_agent_do_not_fail_with_it(farm):
 
 
 @pytest.mark.parametrize("mark", [["debug", "a1", "on"], ["drain", "a1"]])
-def test_an_agent_that_returns_after_its_lease_keeps_its_marks(farm, mark):
-    farm.coordinator("--lease", "1s")
+def test_an_agent_that_returns_after_its_lease_keeps_its_marks(farm, mark, leases):
+    farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
     farm.wait_for_state(farm.submit("sleep", 99), "running")
     farm.halter("agents", *mark)
     agent.signal(signal.SIGSTOP)
-    wait_for(lambda: not farm.agents())
+    with leases.running():
+        wait_for(lambda: not farm.agents())
     agent.signal(signal.SIGCONT)
     back = agent.wait_ready() and farm.agents()["a1"]
     assert (back["debug"], back["draining"]) == (mark[0] == "debug", mark[0] == "drain")

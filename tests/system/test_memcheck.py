@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from debugging import commands, quicken
+from debugging import debug
 
 SOURCE = (Path(__file__).parent / "programs/heap_misuse.c").read_text().splitlines()
 
@@ -33,12 +33,6 @@ def marks(report):
 
 def check(farm, *command, status, mode="--memcheck"):
     return farm.halter("run", mode, *command, status=status)
-
-
-def debug(farm, job, *lines):
-    quicken(farm)
-    result = farm.halter("debug", f"{job}.0", "--batch", *commands(*lines))
-    return result.out + result.err
 
 
 @pytest.fixture(params=["this kernel", "no guard regions"])

@@ -15,10 +15,6 @@ def functions(farm, job="last"):
     return [frame["function"] for frame in farm.json("crashes", job)[0]["frames"]]
 
 
-def states(farm, job="last"):
-    return [task["state"] for task in farm.tasks(job)]
-
-
 @each_mpi
 def test_one_rank_ends_the_gang(network, program, mpi):
     head, _, _ = several_hosts(network, 1, 1)
@@ -27,17 +23,17 @@ def test_one_rank_ends_the_gang(network, program, mpi):
     aborted = run(head, 2, "sh", "-c", '"$@"; echo carried on', "-", app, "abort", 42, status=42)
     assert head.output("last.1") == b"the mesh is tangled\n"
     assert "called MPI_Abort with code 42" in aborted.err
-    assert states(head) == ["cancelled", "failed"] and "give_up" in functions(head)
+    assert head.column("last", "state") == ["cancelled", "failed"] and "give_up" in functions(head)
 
     run(head, 2, app, "crash", status=139)
     assert functions(head)[0] == "misstep" and head.output("last.1", "--stderr") == b""
 
     erred = run(head, 2, app, "err", status=None)
     assert erred.returncode not in (0, 125) and "its MPI aborted" in erred.err
-    assert states(head) == ["cancelled", "failed"]
+    assert head.column("last", "state") == ["cancelled", "failed"]
 
     assert "without calling MPI_Finalize" in run(head, 2, app, "quit", status=1).err
-    assert states(head) == ["cancelled", "failed"]
+    assert head.column("last", "state") == ["cancelled", "failed"]
 
 
 @each_mpi
@@ -76,7 +72,7 @@ def test_an_abort_is_held_at_its_call(network, program, mpi):
     assert "give_up" in functions(host, job)
     stack = host.halter("debug", f"{job}.1", "--batch", "-ex", "backtrace").out
     assert "give_up (code=7)" in stack
-    assert states(host, job)[0] not in ("failed", "cancelled", "succeeded")
+    assert host.column(job, "state")[0] not in ("failed", "cancelled", "succeeded")
     host.halter("release", job)
     host.halter("wait", job, status=7)
 

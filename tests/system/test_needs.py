@@ -8,10 +8,10 @@ from pathlib import Path
 
 from harness import wait_for
 from harness.waiting import require
+from shipping import MIB
+from workloads import AWAIT_GO, go
 
-GATE = "until [ -e gate ]; do sleep 0.02; done"
 GPUS = 'echo "[${CUDA_VISIBLE_DEVICES-unset}]"'
-MIB = 1 << 20
 
 
 def test_an_agent_offers_what_it_may_use(farm):
@@ -49,7 +49,7 @@ def test_an_agent_reads_its_cgroup(farm, small_disk):
 def test_gpus_are_handed_out_and_hidden_from_the_rest(farm):
     farm.halter("up", "--slots", 4, "--gpus", 3, "--memory", "2G", "--tag", "a=1", "--tag", "b=2")
     shell = farm.with_env(CUDA_VISIBLE_DEVICES="7")
-    first = shell.submit("--gpus", 2, "--memory", "1G", "--", "sh", "-c", f"{GPUS}; {GATE}")
+    first = shell.submit("--gpus", 2, "--memory", "1G", "--", "sh", "-c", f"{GPUS}; {AWAIT_GO}")
     farm.wait_for_state(first, "running")
     assert re.search(r" 1 GiB of 2 GiB +2 of 3 .* a=1 b=2$", farm.halter("agents").out)
     assert shell.halter("run", "--gpus", 1, "--require", "b=2", "sh", "-c", GPUS).out == "[2]\n"
@@ -59,7 +59,7 @@ def test_gpus_are_handed_out_and_hidden_from_the_rest(farm):
     second = farm.submit("--gpus", 2, "--", "true")
     assert "GPU" in farm.task(second)["waits_for"]
     assert "GPU" in farm.halter("status", second).out
-    (farm.cwd / "gate").touch()
+    go(farm)
     farm.halter("wait", second)
     assert farm.output(first) == b"[0,1]\n"
 
@@ -103,11 +103,11 @@ def test_progress_is_shown_and_kept(farm):
     coordinator, _ = farm.start()
     job = farm.submit("--", "sh", "-c", 'seq -f "progress: %g" 39 >> $HALTER_LOG;'
                       'printf "progress: 40 mesh\\033ing\\n" >> $HALTER_LOG;'
-                      f'{GATE}; echo progress: 3/4 >> $HALTER_LOG; exit 1')
+                      f'{AWAIT_GO}; echo progress: 3/4 >> $HALTER_LOG; exit 1')
     wait_for(lambda: farm.task(job)["progress"] == 40, "its progress")
     coordinator.restart()
     assert farm.halter("tasks", job).out.endswith("40% mesh\\x1bing\n")
-    (farm.cwd / "gate").touch()
+    go(farm)
     row = farm.wait_for_state(job, "failed")
     assert (row["progress"], row["activity"]) == (75, None)
     farm.halter("run", "--", "true")
@@ -139,13 +139,13 @@ def test_retry_reopens_the_job_and_changes_only_what_it_is_told_to(farm):
 def test_a_run_outlasts_a_retry_from_elsewhere(farm):
     farm.start()
     run = farm.spawn_halter("run", "--array", "0-1", "--keep-order", "--", "sh", "-c",
-                            f"if [ {{}} = 0 ]; then {GATE}; else [ $HALTER_ATTEMPT = 2 ]; fi &&"
+                            f"if [ {{}} = 0 ]; then {AWAIT_GO}; else [ $HALTER_ATTEMPT = 2 ]; fi &&"
                             "echo {}")
     wait_for(lambda: farm.json("status"), "the job")
     farm.wait_for_state(1, "failed", task=1)
     farm.halter("retry", 1)
     farm.wait_for_state(1, "succeeded", task=1)
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert run.wait(0).out == "0\n1\n"
 
 
@@ -161,7 +161,7 @@ def test_priorities_order_jobs(farm):
 def test_a_tethered_run_takes_its_job_with_it(farm):
     farm.start()
     for options in ([], ["--tether"]):
-        run = farm.spawn_halter("run", *options, "--", "sh", "-c", f"echo begun; {GATE}")
+        run = farm.spawn_halter("run", *options, "--", "sh", "-c", f"echo begun; {AWAIT_GO}")
         run.wait_until(lambda: run.out == "begun\n", "the task to begin")
         run.signal(signal.SIGKILL)
     farm.halter("wait", 2, status=130)

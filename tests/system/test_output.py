@@ -5,8 +5,7 @@ import random
 import pytest
 
 from harness import wait_for
-
-UNTIL_GO = "until [ -e go ]; do sleep 0.01; done"
+from workloads import AWAIT_GO
 
 
 @pytest.fixture
@@ -72,7 +71,7 @@ def test_the_limit_is_exact_even_for_a_task_that_has_exited(farm):
     'echo two >> "$HALTER_LOG"; rm "$HALTER_LOG"; mkdir -p "$HALTER_LOG/deep"',
 ])
 def test_the_log_survives_what_a_task_does_to_its_file(farm, second_line):
-    script = f'echo one >> "$HALTER_LOG"; {UNTIL_GO}; {second_line}'
+    script = f'echo one >> "$HALTER_LOG"; {AWAIT_GO}; {second_line}'
     job = farm.submit("--", "sh", "-c", script)
     wait_for(lambda: farm.output(job, "--log") == b"one\n")
     (farm.cwd / "go").touch()

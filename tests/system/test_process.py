@@ -120,18 +120,6 @@ def test_signals_and_exit_codes_are_told_apart(farm, script, status, outcome):
     assert (task["reason"], task["exit_code"], task["signal"]) == outcome
 
 
-def test_a_time_limit_keeps_the_output_of_every_attempt(farm):
-    for limit in 1, 4, 12:  # until both have had the time to print
-        job = farm.submit("--timeout", limit, "--retries", "1", "--", "sh", "-c",
-                          f"echo x; touch said.{limit}.$HALTER_ATTEMPT; sleep 99")
-        assert "time limit" in farm.halter("wait", job, status=124).err
-        if len(list(farm.cwd.glob(f"said.{limit}.*"))) == 2:
-            break
-    task = farm.task(job)
-    assert (task["reason"], task["exit_code"], task["attempts"]) == ("timeout", None, 2)
-    assert [farm.output(job, "--attempt", number) for number in (1, 2)] == [b"x\n", b"x\n"]
-
-
 def test_cancel_leaves_no_process(farm):
     job = farm.submit("--", "sh", "-c", """
         sleep 99 & echo $! >> pids

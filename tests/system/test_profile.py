@@ -9,19 +9,14 @@ from signal import SIGKILL
 
 from pytest import approx, mark
 
-from harness import SOURCE, wait_for
+from harness import wait_for
 from mpi import one_host, run, wrapper_flags
+from sources import PROGRAMS, line_with
 
 pytestmark = mark.alone
 
 LONG = bool(os.environ.get("HALTER_PROFILE_LONG"))
-SUBJECT = SOURCE / "tests/system/programs/profile_subject.c"
-
-
-def line_of(text):
-    [number] = (number for number, line in enumerate(SUBJECT.read_text().splitlines(), 1)
-                if text in line)
-    return number
+SUBJECT = PROGRAMS / "profile_subject.c"
 
 
 def report(farm, job="last", *options):
@@ -61,7 +56,7 @@ def test_a_split_is_measured_without_privilege_and_compared(stranger, program):
     share = first["total_seconds"] / (first["total_seconds"] + second["total_seconds"])
     assert share == approx(heavy / (heavy + light), abs=0.03)
     line = whole["profile"]["lines"][0]
-    assert (line["file"], line["line"]) == (str(SUBJECT), line_of("the heavy line"))
+    assert (line["file"], line["line"]) == (str(SUBJECT), line_with("the heavy line", SUBJECT))
     assert whole["notes"] == []
 
     text = " ".join(stranger.halter("report", "last").out.split())
@@ -89,7 +84,7 @@ def test_every_thread_and_child_is_followed_and_its_time_sorted(farm, program):
     assert kinds["io"] >= rows["read"]["self_seconds"] * 0.9 and kinds["mpi"] == 0
     assert kinds["waiting"] >= rows["usleep"]["self_seconds"] * 0.9
     assert rows["loiter"]["idle_seconds"] > max(sleeping, 4 * rows["loiter"]["total_seconds"])
-    assert line_of("the sleeping line") in (row["line"] for row in profile["lines"][:4])
+    assert line_with("the sleeping line", SUBJECT) in (row["line"] for row in profile["lines"][:4])
     assert {"profile_subject;main;kinds;descend;descend;heavy", "profile_subject;labour;light",
             "[idle];profile_subject;loiter;pause"} <= set(folded(farm))
 
@@ -204,6 +199,7 @@ def test_ranks_are_compared_and_their_mpi_time_is_at_its_line(network, program):
     assert rows["MPI_Barrier"]["per_task"]["max_task"] == 0
     assert rows["MPI_Barrier"]["self_seconds"] == approx(computing, rel=0.4)
     assert whole["profile"]["kinds"]["mpi"]["seconds"] > rows["MPI_Barrier"]["self_seconds"]
-    [line] = (row for row in whole["profile"]["lines"] if row["line"] == line_of("barrier's line"))
+    barrier = line_with("barrier's line", SUBJECT)
+    [line] = (row for row in whole["profile"]["lines"] if row["line"] == barrier)
     assert line["self_seconds"] >= rows["MPI_Barrier"]["self_seconds"] * 0.99
     assert whole["mpi"]["calls"]["MPI_Barrier"]["count"] == 2

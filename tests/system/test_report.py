@@ -5,16 +5,13 @@ import re
 
 import pytest
 
-from harness import BUILD, SOURCE, wait_for
+from harness import BUILD, wait_for
 from mpi import one_host, run, wrapper_flags
-
-PLANTED = SOURCE / "tests/system/programs/mpi_planted.c"
+from sources import line_marked
 
 
 def line_of(mark):
-    lines = PLANTED.read_text().splitlines()
-    (number,) = (number for number, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */"))
-    return number
+    return line_marked(mark, "mpi_planted.c")
 
 
 def words(result):

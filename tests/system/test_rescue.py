@@ -48,15 +48,6 @@ def test_no_instant_crash_is_missed(farm, program):
     assert result.stdout == WORDS * 200
 
 
-def test_it_survives_a_time_limit(farm, program):
-    for limit in 0.5, 4, 20:  # until it has had the time to say them
-        result = farm.halter("run", "--timeout", limit, "--", program("rescue_deaths"), "never",
-                             status=124)
-        if b"ready\n" in result.stderr:
-            break
-    assert result.stdout == WORDS
-
-
 def test_it_survives_a_cancel(farm, program):
     job = farm.submit("--", program("rescue_deaths"), "never")
     wait_for(lambda: farm.output(job, "--stderr") == b"ready\n")

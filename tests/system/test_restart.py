@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from harness import TIMEOUT, is_alive, wait_for
+from harness.clock import HOUR
 from workloads import (AWAIT_GO, COUNT_START, go, numbers, script, starts, wait_for_starts,
                        wait_until_frozen)
 
@@ -62,29 +63,30 @@ def test_following_output_misses_and_repeats_no_byte(farm):
     assert farm.output(job) == followed
 
 
-def test_an_outage_longer_than_the_lease_freezes_tasks_and_loses_no_work(farm):
-    coordinator = farm.coordinator("--lease", "1s")
+def test_an_outage_longer_than_the_lease_freezes_tasks_and_loses_no_work(farm, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     farm.agent(slots=1)
     job = farm.submit(*script(COUNT_START, AWAIT_GO))
     pid = farm.wait_for_state(job, "running")["pid"]
     farm.agent()
     coordinator.kill()
     wait_until_frozen(pid)
+    leases.skip(HOUR)
     go(farm)
     coordinator.restart()
     farm.halter("wait", job)
     assert starts(farm) == [0]
 
 
-def test_a_coordinator_that_was_itself_stopped_blames_no_agent(farm):
-    coordinator = farm.coordinator("--lease", "1s")
+def test_a_coordinator_that_was_itself_stopped_blames_no_agent(farm, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     farm.agent(slots=1)
     job = farm.submit(*script(COUNT_START, AWAIT_GO))
     pid = farm.wait_for_state(job, "running")["pid"]
     farm.agent()
     coordinator.signal(signal.SIGSTOP)
     wait_until_frozen(pid)
-    farm.execute("sleep", 2.5)  # past the coordinator's own reckoning of the lease
+    leases.skip(HOUR)
     coordinator.signal(signal.SIGCONT)
     go(farm)
     farm.halter("wait", job)

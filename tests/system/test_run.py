@@ -6,8 +6,7 @@ import subprocess
 import pytest
 
 from harness import is_alive, wait_for
-
-GATE = "while [ ! -e gate ]; do sleep 0.02; done"
+from workloads import AWAIT_GO, go, numbers
 
 
 @pytest.fixture
@@ -26,56 +25,48 @@ def spawn_shell(farm, script, *options, **keywords):
     return farm.spawn_halter("run", *options, "--", "sh", "-c", script, **keywords)
 
 
-def open_gate(farm):
-    (farm.cwd / "gate").touch()
-
-
 def counts(farm):
     jobs = farm.json("status")
     return jobs[-1]["counts"] if jobs else {}
 
 
-def numbers(*bounds):
-    return "".join(f"{number}\n" for number in range(*bounds))
-
-
 def test_one_task_is_passed_through_exactly(farm):
     result = run_shell(farm, r"printf 'a\0\200b'; printf oops >&2")
     assert (result.stdout, result.stderr) == (b"a\0\200b", b"oops")
-    assert farm.halter("run", "seq", 500000).out == numbers(1, 500001)
+    assert farm.halter("run", "seq", 500000).stdout == numbers(1, 500000)
 
 
 def test_one_task_is_shown_while_it_runs(farm):
-    run = spawn_shell(farm, f"printf early; printf warning >&2; {GATE}; printf late")
+    run = spawn_shell(farm, f"printf early; printf warning >&2; {AWAIT_GO}; printf late")
     run.wait_for_output("early")
     run.wait_for_output("warning")
-    open_gate(farm)
+    go(farm)
     assert run.wait(0).out == "earlylate"
 
 
 def test_many_tasks_are_each_shown_whole_as_they_finish(farm):
-    run = spawn_shell(farm, f"echo a{{}}; [ {{}} = 1 ] || {GATE}; echo b{{}}", "--array", "0-1")
+    run = spawn_shell(farm, f"echo a{{}}; [ {{}} = 1 ] || {AWAIT_GO}; echo b{{}}", "--array", "0-1")
     run.wait_for_output("b1")
-    open_gate(farm)
+    go(farm)
     assert (run.wait(0).out, run.err) == ("a1\nb1\na0\nb0\n", "")
 
 
 @pytest.mark.parametrize("last, width", [(40, 1), (40, 40000), (1000, 15000)],
                          ids=["small", "streamed", "more than it keeps"])
 def test_keep_order_behind_a_slow_task(farm, last, width):
-    run = spawn_shell(farm, f"[ {{}} != 0 -a {{}} != {last - 2} ] || {GATE}; printf %{width}d {{}}",
-                      "--keep-order", "--array", f"0-{last}:2")
+    script = f"[ {{}} != 0 -a {{}} != {last - 2} ] || {AWAIT_GO}; printf %{width}d {{}}"
+    run = spawn_shell(farm, script, "--keep-order", "--array", f"0-{last}:2")
     wait_for(lambda: counts(farm).get("succeeded", 0) >= last // 2 - 2, "the quick tasks")
     assert run.out == ""
-    open_gate(farm)
+    go(farm)
     assert run.wait(0).out == "".join(f"{task:{width}}" for task in range(0, last + 1, 2))
 
 
 def test_keep_order_passes_over_tasks_that_never_ran(farm):
-    run = spawn_shell(farm, f"{GATE}; echo {{}}", "--keep-order", "--array", "0-5%1")
+    run = spawn_shell(farm, f"{AWAIT_GO}; echo {{}}", "--keep-order", "--array", "0-5%1")
     wait_for(lambda: counts(farm).get("running"), "the first task")
     farm.halter("cancel", "last.2-3")
-    open_gate(farm)
+    go(farm)
     assert run.wait(130).out == "0\n1\n4\n5\n"
 
 
@@ -88,12 +79,12 @@ def test_label_starts_every_line_with_the_task(farm, mode):
 
 @pytest.mark.parametrize("width", [3, 300000])
 def test_live_shows_lines_at_once_and_never_splits_one(farm, width):
-    run = spawn_shell(farm, f"echo start{{}}; printf %0{width}d {{}}; {GATE}; echo end{{}}",
+    run = spawn_shell(farm, f"echo start{{}}; printf %0{width}d {{}}; {AWAIT_GO}; echo end{{}}",
                       "--live", "--array", "0-1")
     run.wait_for_output("start0\n")
     run.wait_for_output("start1\n")
     wait_for(lambda: len(farm.output("last")) == 2 * (width + 7), "the unended lines")
-    open_gate(farm)
+    go(farm)
     assert sorted(run.wait(0).out.splitlines()) == [
         f"{0:0{width}}end0", f"{1:0{width}}end1", "start0", "start1"]
 
@@ -183,12 +174,12 @@ def test_many_tasks_print_nothing_of_a_lost_attempt(farm, daemons):
 
 
 def test_it_rides_out_a_coordinator_restart(farm, daemons):
-    run = spawn_shell(farm, f"seq 50000; {GATE}; seq 50001 100000")
+    run = spawn_shell(farm, f"seq 50000; {AWAIT_GO}; seq 50001 100000")
     run.wait_for_output("50000\n")
     daemons[0].kill()
-    open_gate(farm)
+    go(farm)
     daemons[0].start()
-    assert run.wait(0).out == numbers(1, 100001)
+    assert run.wait(0).stdout == numbers(1, 100000)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -27,12 +27,6 @@ sys.exit(7)
 HANDSHAKE = b"JDWP-Handshake"
 
 
-def write_script(farm, name, text):
-    farm.path(name).write_text(text)
-    farm.path(name).chmod(0o755)
-    return f"./{name}"
-
-
 def check_result(task, number):
     task.farm.halter("wait", task.job, status=7)
     assert task.farm.output(task.name) == b"twice %d\n" % (2 * number)
@@ -70,7 +64,7 @@ def stop_in_twice(farm, *command):
 
 def test_java_tasks_wait_for_jdb(farm, greeter):
     farm.start("--debug", slots=5)
-    wrapper = write_script(farm, "wrapper", '#!/bin/sh\njava -version 2>/dev/null\n"$@"\n')
+    wrapper = farm.script("wrapper", '#!/bin/sh\njava -version 2>/dev/null\n"$@"\n')
     direct, released, fleeting = (Halted(farm, *JAVA, n, options=()) for n in (1, 2, 3))
     wrapped = Halted(farm, wrapper, *JAVA, 4, options=["--debug=java"])
     assert {task.row["debugger"] for task in (direct, wrapped)} == {"java"}
@@ -148,7 +142,7 @@ class Client:
 
 def test_python_tasks_wait_for_a_debugpy_client(farm):
     farm.start(slots=5)
-    script = write_script(farm, "twice.py", SCRIPT)
+    script = farm.script("twice.py", SCRIPT)
     by_line = Halted(farm, script, 1)
     by_name = Halted(farm, "python3", "-m", "twice", 2, options=["--debug=python"])
     released, fleeting, cancelled = (Halted(farm, "python3", script, n) for n in (3, 4, 5))
@@ -180,7 +174,7 @@ def test_python_tasks_wait_for_a_debugpy_client(farm):
 def test_gdb_takes_a_python_that_debugpy_cannot(farm):
     farm.start(slots=3)
     farm.execute("python3", "-m", "venv", "--without-pip", "bare")
-    write_script(farm, "twice.py", SCRIPT)
+    farm.script("twice.py", SCRIPT)
     for python in (["bare/bin/python"], ["python3", "-uI"]):
         assert Halted(farm, *python, "twice.py", 1).row["debugger"] == "gdb"
     refused = farm.halter("run", "--debug=python", "--", "bare/bin/python", "twice.py", status=126)
@@ -193,7 +187,7 @@ def test_gdb_takes_a_python_that_debugpy_cannot(farm):
 
 def test_another_user_cannot_debug_a_python_task(farm, stranger):
     farm.start()
-    task = Halted(farm, write_script(farm, "twice.py", SCRIPT), 1)
+    task = Halted(farm, farm.script("twice.py", SCRIPT), 1)
     host, port = task.address.split(":")
     heard = stranger.shell(f"exec 3<>/dev/tcp/{host}/{port}; printf 'Content-Length: 2' >&3;"
                            "cat <&3")

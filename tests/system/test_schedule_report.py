@@ -2,10 +2,12 @@
 
 import json
 import signal
+import time
 
 import pytest
 
-from harness import SANITIZERS, wait_for
+from harness import wait_for
+from harness.clock import HOUR
 from workloads import AWAIT_GO, COUNT_START, go, script, task_file, wait_for_starts
 
 
@@ -65,17 +67,16 @@ def test_a_graph_has_its_chain_and_its_slots(farm):
     assert "--trace" in refusal.err and refusal.out == ""
 
 
-def test_waits_begin_when_a_task_could_have_started(farm, program):
+def test_waits_begin_when_a_task_could_have_started(farm, clock):
     _, agent = farm.start(slots=1)
     first = farm.submit(*script(COUNT_START, AWAIT_GO))
     second = farm.submit("--after", first, *script("[ -e fixed ]"))
     farm.wait_for_state(first, "running")
     wait_for_starts(farm, 1)
     agent.stop(signal.SIGTERM)
-    ahead = {"LD_PRELOAD": program("clock_ahead", "-shared", "-fPIC")}
-    if SANITIZERS:
-        ahead["ASAN_OPTIONS"] = farm.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
-    farm.agent(slots=1, env=ahead)
+    ahead = clock("halter-agent", "halter-keeper", kind=time.CLOCK_REALTIME)
+    ahead.skip(24 * HOUR)
+    farm.agent(slots=1, env=ahead.env)
     wait_for_starts(farm, 2)
     go(farm)
     farm.halter("wait", second, status=1)
@@ -89,7 +90,7 @@ def test_waits_begin_when_a_task_could_have_started(farm, program):
     assert [each["name"] for each in lost["agents"]] == ["a1", "a2"]
     failed, retried = report(farm, second)["schedule"]["critical_path"]["steps"]
     assert 0 < failed["ready"] <= failed["start"]
-    assert ended < 3600, "the second agent's clock was believed"
+    assert ended < HOUR, "the second agent's clock was believed"
     assert ended < retried["ready"] <= retried["start"]
     assert f"for job {first}" in farm.halter("report", second).out
 

@@ -131,15 +131,17 @@ def test_a_job_that_cannot_start_anywhere_fails_promptly(farm):
 def test_one_bad_task_does_not_cost_the_job_an_agent(farm):
     farm.start(slots=1)
     farm.agent(slots=1)
-    for pause in 0.03, 0.5:  # one agent can do all of a short job while the other is stalled
-        farm.halter("run", "--array", "0-29", *script("[ {} != 0 ] || exit 127", f"sleep {pause}"),
-                    status=127)
-        assert farm.status("last")["counts"]["failed"] == 1
-        assert notes(farm, "last") == ""
-        fewest = min(agents_of(farm, "last")[name] for name in ("a1", "a2"))
-        if fewest > 3:
-            break
-    assert fewest > 3
+    job = farm.submit("--open", "--each-line", "-", "--", "sh", "-c", "exit $HALTER_INPUT",
+                      input="127\n0\n")
+    farm.wait_for_state(job, "succeeded", task=1)
+    farm.wait_for_state(job, "failed", task=0)
+    meet = script("touch $HALTER_AGENT", "until [ -e a1 -a -e a2 ]; do sleep 0.05; done")
+    for _ in range(2):
+        farm.halter("add", job, *meet)
+    farm.halter("close", job)
+    farm.halter("wait", job, status=127)
+    assert farm.column(job, "state") == ["failed"] + ["succeeded"] * 3
+    assert notes(farm, job) == ""
 
 
 # ---- Priorities and needs

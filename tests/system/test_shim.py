@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import SOURCE, is_alive, wait_for
+from workloads import AWAIT_GO, go
 
 LAUNCHERS = {
     "openmpi": ["mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe",
@@ -14,11 +15,7 @@ LAUNCHERS = {
                 "--mca", "odls_base_sigkill_timeout", "0"],
     "mpich": ["mpiexec.mpich", "-genv", "UCX_TLS", "sm,self"],
 }
-WAITER = "echo begun; until [ -e go ]; do sleep 0.05; done"
-
-
-def states(farm, job):
-    return [task["state"] for task in farm.tasks(job)]
+WAITER = f"echo begun; {AWAIT_GO}"
 
 
 def begun(farm, *words, **options):
@@ -41,7 +38,7 @@ def test_the_ranks_of_mpiexec_are_a_job(network, mpi):
         assert sorted(result.out.splitlines()) == [name, name, "rank 0 has 1", "rank 1 has 1"]
         job = result.err.split("this launch is job ")[1].split()[0]
         assert host.output(job).decode() == f"{name}\nrank 0 has 1\n{name}\nrank 1 has 1\n"
-        assert states(host, job) == ["succeeded"] * 2
+        assert host.column(job, "state") == ["succeeded"] * 2
     assert len(host.json("status")) == 2
 
     held = host.spawn(*launch, "--on-crash", "hold", "--", "./ring", "crash")
@@ -53,7 +50,7 @@ def test_the_ranks_of_mpiexec_are_a_job(network, mpi):
     assert "stumble" in host.halter("wait", 3, status=139).err
 
     halted = host.spawn(*launch, "--debug", "--", "./ring")
-    wait_for(lambda: "halter release 4" in halted.err and states(host, 4) == ["halted"] * 2,
+    wait_for(lambda: "halter release 4" in halted.err and host.column(4, "state") == ["halted"] * 2,
              "the ranks to be halted")
     host.halter("cancel", 4)
     assert halted.wait(None).returncode != 0
@@ -72,16 +69,17 @@ def test_ranks_may_differ_and_may_each_run_several_shims(network):
     assert "launcher" in host.halter("retry", 1, status=125).err
 
 
-def test_a_time_limit_saves_every_stack_before_the_launcher_kills_the_rest(network, program):
+def test_a_time_limit_saves_every_stack_before_the_launcher_kills_the_rest(network, program, limit):
     host = network.host("n1")
-    host.coordinator()
-    for limit in 3, 15:  # until the late rank has had the time to begin
-        shim = f"exec halter shim --timeout {limit} -- {program('cluster_hang')}"
-        launcher = host.spawn(*LAUNCHERS["openmpi"], "-n", 1, "sh", "-c", shim, ":",
-                              "-n", 1, "sh", "-c", f"sleep 1; {shim}")
-        assert launcher.wait(None).returncode != 0
-        if launcher.out.count("hanging on") == 2:
-            break
+    limit.coordinator(host)
+    shim = f"exec halter shim --timeout {limit.seconds} -- {program('cluster_hang')}"
+    launcher = host.spawn(*LAUNCHERS["openmpi"], "-n", 1, "sh", "-c", shim, ":",
+                          "-n", 1, "sh", "-c", f"{AWAIT_GO}; sleep 1; {shim}", env=limit.clock.env)
+    launcher.wait_for_output("hanging on")
+    go(host)
+    launcher.wait_until(lambda: launcher.out.count("hanging on") == 2, "the late rank began")
+    limit.run_out("last", host)
+    assert launcher.wait(None).returncode != 0
     host.halter("wait", "last", status=124)
     assert [task["reason"] for task in host.tasks("last")] == ["timeout"] * 2
     stacks = host.halter("stacks", "last").out
@@ -146,8 +144,8 @@ def test_what_the_launcher_gives_and_expects_passes_through(farm):
     assert "--retries" in farm.halter("shim", "--retries", 1, "--", "true", status=125).err
 
 
-def test_nothing_that_befalls_the_coordinator_harms_the_run(farm):
-    coordinator = farm.coordinator("--lease", "1s")
+def test_nothing_that_befalls_the_coordinator_harms_the_run(farm, leases):
+    coordinator = farm.coordinator("--lease", "1s", env=leases.env)
     shim = begun(farm, "--", "sh", "-c", f"{WAITER}; rm go; echo done")
     coordinator.kill()
     farm.path("go").touch()
@@ -164,7 +162,8 @@ def test_nothing_that_befalls_the_coordinator_harms_the_run(farm):
                  stderr=subprocess.PIPE)
     [agent] = set(farm.pids("halter-agent")) - {shim.pid}
     farm.kill(agent, signal.SIGSTOP)
-    assert farm.wait_for_state(2, "failed")["reason"] == "lost"
+    with leases.running():
+        assert farm.wait_for_state(2, "failed")["reason"] == "lost"
     farm.kill(agent, signal.SIGCONT)
     assert any(b"runs on without the farm" in line for line in shim.popen.stderr)
     farm.path("go").touch()

@@ -86,13 +86,11 @@ def test_watching_tells_blocked_spinning_and_polling_from_moving(farm, program):
     text.wait(0)
 
 
-def test_tasks_that_timed_out_show_where_they_were(farm, program):
-    farm.start(slots=4)
-    for job, limit in enumerate((2, 6, 20), 1):  # until all have had the time to get there
-        run = farm.halter("run", "--array", "0-3", "--timeout", limit, "--",
-                          program("stacks_subject"), "hang", "{}", status=124)
-        if run.out == "ready\n" * 4:
-            break
+def test_tasks_that_timed_out_show_where_they_were(farm, program, limit):
+    limit.start(slots=4)
+    job = start(farm, program, "hang", 4, *limit.option)
+    limit.run_out(job)
+    run = farm.halter("wait", job, status=124)
     assert re.search(r"> #1 +(exchange|straggle) at", run.err) and f"halter stacks {job}" in run.err
     stacks = farm.json("stacks", job)
     assert (branches(stacks)["exchange"], branches(stacks)["straggle"]) == ("0-2", "3")

@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from selenium.webdriver import ActionChains, Keys
 
-from grouping import PROGRAMS, batch, line_of
+from grouping import batch, line_of
 from harness import SOURCE, wait_for
 from harness.browser import Web
 from mpi import YIELDING
+from sources import PROGRAMS, line_with
 
 PLATE = SOURCE / "examples/mpi/plate.c"
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -20,12 +21,6 @@ HOSTILE = "<img src=x> b.c:1 if 0, -line 2 $x.c"
 PIXEL = """const [canvas, across, down] = arguments;
 return [...canvas.getContext("2d").getImageData(
     34 + across * (canvas.width - 34), down, 1, 1).data].slice(0, 3);"""
-
-
-def plate_line(words):
-    [number] = (number for number, line in enumerate(PLATE.read_text().splitlines(), 1)
-                if words in line)
-    return number
 
 
 def subject_line(mark):
@@ -77,9 +72,9 @@ def test_eight_ranks_are_stepped_from_the_launch_form(farm, page):
         page.type(f"[name={name}]", text)
     page.click("label", "Debug")
     page.click("form button.primary")
-    await_tasks(page, "0-7", plate_line("MPI_Init"))
+    await_tasks(page, "0-7", line_with("MPI_Init", PLATE))
 
-    line = plate_line("double change = relax()")
+    line = line_with("double change = relax()", PLATE)
     page.click(f".listing-line[data-line='{line}'] .gutter")
     page.find(f".listing-line[data-line='{line}'][data-point=on]")
     page.press("c")
@@ -91,7 +86,7 @@ def test_eight_ranks_are_stepped_from_the_launch_form(farm, page):
                     f"{row} rect") == [f"Task {rank}: {6 * rank}" for rank in range(8)]
 
     page.press("s")
-    await_tasks(page, "0-7", plate_line("double change = 0"))
+    await_tasks(page, "0-7", line_with("double change = 0", PLATE))
     wait_for(lambda: page.texts(".debugger-stacks .what code") == ["main", "relax"], "the tree")
     page.click(".debugger-stacks .what", "main")
     await_value(page, "locals", "step", "0")

@@ -8,13 +8,13 @@ import json
 import os
 import platform
 import shutil
-import subprocess
 
 import pytest
 
 from debugging import GDB, commands
 from guest import PATIENCE, Guest
-from harness import BUILD, SANITIZERS, SOURCE, require
+from harness import BUILD, SANITIZERS, require
+from harness.namespaces import unpack
 
 pytestmark = [
     pytest.mark.skipif(bool(SANITIZERS), reason="sanitizers are too slow under emulation"),
@@ -26,13 +26,10 @@ pytestmark = [
 @pytest.fixture
 def guest(farm, program):
     require(all(map(shutil.which, ["qemu-system-x86_64", "busybox"])), "QEMU and busybox-static")
-    kernel = subprocess.run([SOURCE / "tools/unpack.sh", "vmlinuz-cloud-amd64"],
-                            stdout=subprocess.PIPE, text=True)
-    require(kernel.returncode == 0, "Debian's cloud kernel")
     helpers = [path for path in (BUILD / "libexec/halter").iterdir() if path.is_file()]
     programs = [BUILD / "bin/halter", *helpers, shutil.which("gdbserver"), program("yama_subject")]
     folders = {os.path.dirname(path) for path in programs} | {"/bin"}
-    return Guest(farm, kernel.stdout.strip(), programs,
+    return Guest(farm, unpack("vmlinuz-cloud-amd64"), programs,
                  {"USER_PATH": ":".join(folders), "HALTER_DIR": "/tmp/farm", "NO_COLOR": 1})
 
 

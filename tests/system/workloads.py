@@ -6,7 +6,7 @@ from harness import children, process_state, wait_for
 
 # Shell fragments. Tasks run in the test's working directory.
 COUNT_START = 'echo "$HALTER_TASK" >> starts'
-AWAIT_GO = "until [ -e go ]; do sleep 0.02; done"
+AWAIT_GO = "until [ -e go ]; do sleep 0.05; done"
 
 
 def script(*lines):

@@ -29,12 +29,6 @@ def library_flags():
             *sanitize]
 
 
-def unpack(name):
-    """The path of something of Debian's that is downloaded once, and never installed."""
-    answer = subprocess.check_output([SOURCE / "tools/unpack.sh", name], text=True)
-    return Path(answer.strip())
-
-
 class Programs:
     """Compiles tests/system/programs/NAME.{c,cpp,f90}, once for each set of flags, in a folder
     that all workers share."""

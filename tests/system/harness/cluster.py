@@ -7,8 +7,7 @@ packages are laid over /usr and its settings over /etc, on those hosts alone.
 import itertools
 import re
 
-from .build import unpack
-from .namespaces import IS_ROOT
+from .namespaces import IS_ROOT, unpack
 from .processes import program_name, read_proc, stat_fields
 from .waiting import TIMEOUT, require, wait_for
 

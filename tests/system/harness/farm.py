@@ -120,6 +120,9 @@ class Farm:
         [row] = self.tasks(f"{job}.{task}")
         return row
 
+    def column(self, selection, field):
+        return [row[field] for row in self.tasks(selection)]
+
     def agents(self):
         """By name."""
         return {agent["name"]: agent for agent in self.json("agents")}
@@ -189,6 +192,11 @@ class Farm:
         other.env = {**self.env, **variables}
         return other
 
+    def preloading(self, library):
+        """The `env` for that, whether or not the program is sanitized."""
+        return {"LD_PRELOAD": library,
+                "ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+
     def inside(self, enter, holder):
         """In the namespaces of the process `holder`, which the command prefix `enter` joins."""
         other = self.with_env()
@@ -199,6 +207,12 @@ class Farm:
     def path(self, path):
         """Where the test finds the file that this farm's commands know as `path`."""
         return self._view / (self.cwd / path).relative_to("/")
+
+    def script(self, name, text):
+        """Writes a program, and returns the command that runs it from `cwd`."""
+        self.path(name).write_text(text)
+        self.path(name).chmod(0o755)
+        return f"./{name}"
 
     def as_other_user(self):
         """The shell of the user "nobody", who has folders and a farm of their own."""

@@ -1,14 +1,21 @@
 """Several hosts and small disks on one machine. The machine's own network and mounts are never
 touched, and without root a user namespace stands in for it."""
 
+import ctypes
 import errno
 import itertools
 import os
 import subprocess
+from pathlib import Path
 
+from .build import SOURCE
 from .waiting import require
 
 IS_ROOT = os.geteuid() == 0
+CLONE_NEWNET = 0x40000000
+
+# Before a command, this runs it on the machine's own network.
+MACHINE = []
 
 FILTER = """
 table ip faults {
@@ -16,6 +23,22 @@ table ip faults {
     chain input { type filter hook input priority 0; ip saddr @unheard drop; }
 }
 """
+
+
+def leave_machines_network():
+    """Gives this process and its children a loopback of their own, if it may have one. A port that
+    a stopped farm will want again can then not be taken by another test."""
+    global MACHINE
+    network = os.open("/proc/self/ns/net", os.O_RDONLY)
+    if ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0:
+        MACHINE = ["nsenter", f"--net=/proc/{os.getpid()}/fd/{network}"]
+        subprocess.run("ip link set lo up", shell=True, check=True, env={"PATH": "/usr/sbin:/sbin"})
+
+
+def unpack(name):
+    """The path of something of Debian's that is downloaded once, and never installed."""
+    answer = subprocess.check_output([*MACHINE, SOURCE / "tools/unpack.sh", name], text=True)
+    return Path(answer.strip())
 
 
 class Namespaces:

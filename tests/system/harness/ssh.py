@@ -4,8 +4,8 @@ Each is a host of a private Network, with its own /etc and home, and sees none o
 The real sshd runs there with keys made for the test, and forbids every kind of forwarding.
 """
 
-from .build import BUILD, unpack
-from .namespaces import IS_ROOT
+from .build import BUILD
+from .namespaces import IS_ROOT, unpack
 from .waiting import require, wait_for
 
 PASSWORD = "open sesame"

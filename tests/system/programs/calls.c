@@ -118,6 +118,7 @@ static int await(halter_call *call) {
 
 static int hang(halter_call *call) {
     printf("stuck %u", halter_call_id(call));
+    note("stuck", halter_call_id(call));
     for (;;)
         pause();
     return 0;
