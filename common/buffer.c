@@ -51,6 +51,10 @@ bool buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
     return true;
 }
 
+bool buffer_append_string(struct buffer *buffer, const char *string) {
+    return buffer_append(buffer, string, strlen(string) + 1);
+}
+
 bool buffer_format(struct buffer *buffer, const char *format, ...) {
     char *text;
     va_list arguments;
@@ -89,4 +93,10 @@ size_t buffer_take(struct buffer *buffer, void *bytes, size_t size) {
 void buffer_free(struct buffer *buffer) {
     free(allocation(buffer));
     *buffer = (struct buffer){0};
+}
+
+void buffer_free_pointers(struct buffer *buffer) {
+    BUFFER_EACH (pointer, buffer, void *)
+        free(*pointer);
+    buffer_free(buffer);
 }

@@ -18,10 +18,18 @@ struct buffer {
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
+/* Declares `item`, and points it at each in turn. The body must not make the buffer grow. */
+#define BUFFER_EACH(item, buffer, type)                                                            \
+    for (__typeof__(type) *item = BUFFER_ITEMS(buffer, type);                                      \
+         item && (const uint8_t *)item < (buffer)->data + (buffer)->size; item++)
+
 /* Room for `size` bytes after the end. The caller adds what it fills to buffer->size. */
 uint8_t *buffer_reserve(struct buffer *buffer, size_t size);
 
 bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+
+/* With its NUL, so that a run of these is an argz. */
+bool buffer_append_string(struct buffer *buffer, const char *string);
 
 /* Appends text, and leaves a NUL after it that is not counted in the size. */
 bool buffer_format(struct buffer *buffer, const char *format, ...)
@@ -34,3 +42,6 @@ void buffer_consume(struct buffer *buffer, size_t size);
 size_t buffer_take(struct buffer *buffer, void *bytes, size_t size);
 
 void buffer_free(struct buffer *buffer);
+
+/* For an array of pointers, which are freed too. */
+void buffer_free_pointers(struct buffer *buffer);

@@ -1,27 +1,15 @@
 #include "common/daemon.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/file.h"
 
-static void close_inherited(void) {
-    DIR *listing = opendir("/proc/self/fd");
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(listing))
-            close(descriptor);
-    }
-    closedir(listing);
-}
-
 void daemon_start_clean(void) {
-    close_inherited();
+    closefrom(STDERR_FILENO + 1);
     int spare;
     do
         spare = open("/dev/null", O_RDWR);
@@ -34,4 +22,29 @@ void daemon_start_clean(void) {
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+}
+
+void daemon_redirect(int descriptor, const char *path) {
+    int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (file >= 0)
+        dup2(file, descriptor);
+    file_close(&file);
+}
+
+int daemon_detach(const char *name) {
+    pid_t daemon = fork();
+    if (daemon < 0)
+        dprintf(STDOUT_FILENO, "%d cannot start %s: %m\n", ERROR_SYSTEM, name);
+    if (daemon != 0 || chdir("/") != 0)
+        _exit(EXIT_SUCCESS);
+    setsid();
+    int starter = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    daemon_redirect(STDOUT_FILENO, "/dev/null");
+    return starter;
+}
+
+void daemon_report(int *starter, enum error_code code, const char *text) {
+    if (*starter >= 0)
+        dprintf(*starter, "%d %s\n", code, text);
+    file_close(starter);
 }

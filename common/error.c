@@ -37,3 +37,7 @@ bool fail_errno(struct error *error, const char *format, ...) {
 bool fail_memory(struct error *error) {
     return fail(error, ERROR_MEMORY, "out of memory");
 }
+
+bool fail_as(struct error *error, const struct error *cause) {
+    return fail(error, cause->code, "%s", cause->message);
+}

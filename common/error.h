@@ -35,3 +35,6 @@ bool fail(struct error *error, enum error_code code, const char *format, ...)
 bool fail_errno(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 bool fail_memory(struct error *error);
+
+/* Passes on a failure that was kept. */
+bool fail_as(struct error *error, const struct error *cause);

@@ -1,6 +1,5 @@
 #include "common/packet.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
@@ -65,7 +64,7 @@ void packet_escape(struct buffer *payload, const void *bytes, size_t size) {
         bool is_special = *byte == '$' || *byte == '#' || *byte == '*' || *byte == '}';
         if (is_special)
             *next++ = '}';
-        *next++ = is_special ? *byte ^ 0x20 : *byte;
+        *next++ = is_special ? *byte ^ ESCAPE_MASK : *byte;
     }
     payload->size = (size_t)(next - payload->data);
 }
@@ -114,64 +113,7 @@ bool packet_decode(struct text payload, struct buffer *plain) {
     return true;
 }
 
-struct text text_of(const char *string) {
-    return (struct text){string, strlen(string)};
-}
-
-struct text text_in(const struct buffer *buffer) {
-    return buffer->data ? (struct text){(const char *)buffer->data, buffer->size} : text_of("");
-}
-
-bool text_starts(struct text text, const char *prefix) {
-    return text.size >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
-}
-
-bool text_equals(struct text text, struct text other) {
-    return text.size == other.size && (text.size == 0 || memcmp(text.at, other.at, text.size) == 0);
-}
-
-bool text_is(struct text text, const char *string) {
-    return text.size == strlen(string) && text_starts(text, string);
-}
-
-static void skip(struct text *text, size_t size) {
-    text->at += size;
-    text->size -= size;
-}
-
-bool text_take(struct text *text, const char *prefix) {
-    if (!text_starts(*text, prefix))
-        return false;
-    skip(text, strlen(prefix));
-    return true;
-}
-
-bool text_take_hex(struct text *text, uint64_t *number) {
-    uint64_t value = 0;
-    size_t length = 0;
-    for (; length < text->size && isxdigit((uint8_t)text->at[length]); length++) {
-        int digit = tolower((uint8_t)text->at[length]);
-        if (value > UINT64_MAX >> 4)
-            return false;
-        value = value << 4 | (uint64_t)(isdigit(digit) ? digit - '0' : digit - 'a' + 10);
-    }
-    if (length == 0)
-        return false;
-    skip(text, length);
-    *number = value;
-    return true;
-}
-
 /* Never negative: kill(2) would take that for a whole group. */
-void text_take_bytes(struct text *text, struct buffer *bytes) {
-    for (uint64_t byte; text->size >= 2; skip(text, 2)) {
-        struct text digits = {text->at, 2};
-        if (!text_take_hex(&digits, &byte) || digits.size > 0)
-            return;
-        MUST(buffer_append(bytes, &(uint8_t){(uint8_t)byte}, 1));
-    }
-}
-
 bool text_take_pid(struct text *text, pid_t *pid) {
     uint64_t number = 0;
     if (!text_take(text, "-1") && !(text_take_hex(text, &number) && number <= INT_MAX))
@@ -186,11 +128,4 @@ bool text_take_thread(struct text *text, struct thread_id *id) {
         return text_take_pid(text, &id->thread);
     return text_take_pid(text, &id->process) &&
            (!text_take(text, ".") || text_take_pid(text, &id->thread));
-}
-
-struct text text_take_field(struct text *text, char separator) {
-    const char *end = memchr(text->at, separator, text->size);
-    struct text field = {text->at, end ? (size_t)(end - text->at) : text->size};
-    skip(text, field.size + (end != NULL));
-    return field;
 }

@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 /* The longest packet with its framing: twice what any gdbserver offers to take. */
 #define PACKET_LIMIT (256 * KIB)
@@ -16,12 +17,6 @@
 
 /* The second is `m` for one page that is to be remembered. It fails unless that page is private. */
 #define PACKET_PRIVATE_PAGE "qHalterPage:"
-
-/* Not NUL-terminated, and it may contain NULs. */
-struct text {
-    const char *at;
-    size_t size;
-};
 
 enum packet_kind {
     PACKET_INCOMPLETE,
@@ -54,25 +49,12 @@ void packet_write_failure(struct buffer *bytes, const char *message);
  * malformed, or would grow past PACKET_LIMIT. */
 bool packet_decode(struct text payload, struct buffer *plain);
 
-/* ---- Fields. A text_take function that succeeds moves the text past what it took. */
-
 /* 0 stands for "any" and for "all", and for a process that was not named. */
 struct thread_id {
     pid_t process;
     pid_t thread;
 };
 
-struct text text_of(const char *string);
-struct text text_in(const struct buffer *buffer);
-bool text_equals(struct text text, struct text other);
-bool text_is(struct text text, const char *string);
-bool text_starts(struct text text, const char *prefix);
-
-bool text_take(struct text *text, const char *prefix);
-bool text_take_hex(struct text *text, uint64_t *number);
-void text_take_bytes(struct text *text, struct buffer *bytes); /* appends pairs of hex digits */
+/* Fields, taken as in text.h. */
 bool text_take_pid(struct text *text, pid_t *pid);
 bool text_take_thread(struct text *text, struct thread_id *id); /* "pPID.TID" or "TID" */
-
-/* Takes up to and including the separator, or else all, and returns what came before it. */
-struct text text_take_field(struct text *text, char separator);

@@ -21,3 +21,8 @@ struct quantity {
 
 struct quantity quantity_duration(int64_t duration); /* "35 ms", "1.5 s", "2 h 5 min" */
 struct quantity quantity_size(uint64_t size);        /* "12 bytes", "1.5 MiB" */
+
+/* The ending of a noun that follows this count. */
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

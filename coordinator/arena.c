@@ -44,8 +44,6 @@ ProtobufCBinaryData arena_adopt(struct arena *arena, struct buffer *buffer) {
 }
 
 void arena_free(struct arena *arena) {
-    for (size_t i = 0; i < BUFFER_COUNT(&arena->blocks, void *); i++)
-        free(BUFFER_ITEMS(&arena->blocks, void *)[i]);
-    buffer_free(&arena->blocks);
+    buffer_free_pointers(&arena->blocks);
     *arena = (struct arena){0};
 }

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "coordinator/arena.h"
 #include "proto/model/codec.h"
 
@@ -15,7 +16,7 @@ enum {
 /* What an agent says is repeated in replies, which must stay within a message. */
 static void clip(char *text) {
     if (text && strnlen(text, TEXT_SIZE + 1) > TEXT_SIZE)
-        text[TEXT_SIZE] = '\0';
+        text[utf8_prefix(text, TEXT_SIZE)] = '\0';
 }
 
 static void store_inline_output(struct session *session, const Wire__Update *update) {

@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/quantity.h"
 #include "coordinator/request.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/mail.h"
 #include "proto/model/spec.h"
@@ -27,8 +28,7 @@ static struct list *readers(struct server *server, uint64_t job, uint32_t task) 
 static bool check_call(struct store *store, const Wire__Post *post, struct error *error) {
     struct buffer packed = {0};
     store_read_record(store, post->job, post->task, &packed);
-    Wire__Record *record =
-        spec_unpack_record((ProtobufCBinaryData){packed.size, packed.data}, NULL);
+    Wire__Record *record = spec_unpack_record(bytes_in(&packed), NULL);
     bool is_call = record && record->call;
     codec_free(record);
     buffer_free(&packed);
@@ -67,7 +67,7 @@ bool request_send_message(struct reply *reply, const Wire__Request *request, str
 
     struct buffer mail = {0};
     MUST(mail_append(&mail, post->bytes.data, post->bytes.len));
-    store_extend_inbox(store, post->job, post->task, (ProtobufCBinaryData){mail.size, mail.data});
+    store_extend_inbox(store, post->job, post->task, bytes_in(&mail));
     buffer_free(&mail);
     LIST_EACH (reader, readers(reply->server, post->job, post->task), struct reader, in_server) {
         stream_wake(&reader->stream);

@@ -164,14 +164,14 @@ static void add_notes(struct reply *reply, const struct job_row *row, Wire__Job 
     struct buffer text = {0};
     struct error obstacle;
     if (!row->ended && !server_accepts_changes(server, &obstacle))
-        MUST(buffer_append(&text, obstacle.message, strlen(obstacle.message) + 1));
+        MUST(buffer_append_string(&text, obstacle.message));
     else if (!row->ended)
         core_explain(server->core, row->id, &text);
     bool waits = row->counts[WIRE__STATE__WAITING] > 0 && !server->settings->reader;
     if (waits)
         allocator_explain(server, row->id, &text);
     if (row->note)
-        MUST(buffer_append(&text, row->note, strlen(row->note) + 1));
+        MUST(buffer_append_string(&text, row->note));
     core_explain_cutoff(row, &text);
     job->notes = keep_sentences(reply, &text, &job->n_notes);
     if (supply_explain(server, row->id, NULL, "waiting for ", &text))

@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "coordinator/request.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/limits.h"
 
@@ -67,7 +68,7 @@ static bool copy_input(struct store *store, uint64_t from, uint64_t to, struct e
     struct buffer head = {0};
     uint64_t size = store_read_stream(store, original, &head);
     if (size > 0)
-        store_write_head(store, copy, (ProtobufCBinaryData){head.size, head.data});
+        store_write_head(store, copy, bytes_in(&head));
     buffer_free(&head);
     if (size <= LIMIT_INLINE_OUTPUT)
         return true;
@@ -119,10 +120,10 @@ static bool draft_copy(struct reply *reply, const Wire__Request *request, struct
     ids.n_bounds = 2;
     Wire__Submit part = WIRE__SUBMIT__INIT;
     part.has_spec = true;
-    part.spec = (ProtobufCBinaryData){packed.size, packed.data};
+    part.spec = bytes_in(&packed);
     part.ids = &ids;
     part.n_records = copy_record(store, rerun, &record);
-    part.records = &(ProtobufCBinaryData){record.size, record.data};
+    part.records = (ProtobufCBinaryData[]){bytes_in(&record)};
     bool drafted = submit(reply, request, &part, error) &&
                    copy_input(store, rerun->job, reply->wire.job->id, error);
     buffer_free(&record);

@@ -7,6 +7,7 @@
 #include "coordinator/admission.h"
 #include "coordinator/request.h"
 #include "coordinator/store/history.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -65,9 +66,9 @@ static Wire__Spec *change_spec(const Wire__Spec *spec, const Wire__Spec *changes
     MUST(buffer_append(&overrides, spec->overrides.data, spec->overrides.len) &&
          buffer_append(&overrides, changes->overrides.data, changes->overrides.len));
     Wire__Spec last = *changes;
-    last.overrides = (ProtobufCBinaryData){overrides.size, overrides.data};
+    last.overrides = bytes_in(&overrides);
     MUST(codec_pack(spec, &packed) && codec_pack(&last, &packed));
-    Wire__Spec *changed = spec_unpack((ProtobufCBinaryData){packed.size, packed.data}, error);
+    Wire__Spec *changed = spec_unpack(bytes_in(&packed), error);
     buffer_free(&packed);
     buffer_free(&overrides);
     return changed;

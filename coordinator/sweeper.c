@@ -77,7 +77,7 @@ static void find_next_job(struct server *server) {
         sweeper->step = SWEEPER_SHRINKING;
         return;
     }
-    MUST(buffer_append(&sweeper->paths, folder, strlen(folder) + 1));
+    MUST(buffer_append_string(&sweeper->paths, folder));
     store_list_unshared_contents(server->store, sweeper->job, &sweeper->paths);
     sweeper->step = SWEEPER_REMOVING_FILES;
     uv_queue_work(server->loop, &sweeper->work, remove_files, on_files_removed);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/daemon.h"
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
@@ -29,27 +30,13 @@
 #define HANDOVER SECOND
 #define BACKGROUND_HANDOVER (300 * MILLISECOND)
 
-static void redirect(int descriptor, const char *path) {
-    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if (file >= 0)
-        dup2(file, descriptor);
-    file_close(&file);
-}
-
 void tenancy_init(struct tenancy *tenancy, const struct settings *settings) {
     *tenancy = (struct tenancy){.settings = settings, .locks = -1, .starter = -1};
     umask(077);
     if (!settings->background && !settings->reader)
         return;
-    pid_t daemon = fork();
-    if (daemon < 0)
-        dprintf(STDOUT_FILENO, "%d cannot start a coordinator: %m\n", ERROR_SYSTEM);
-    if (daemon != 0 || chdir("/") != 0)
-        _exit(EXIT_SUCCESS);
-    setsid();
-    tenancy->starter = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    redirect(STDOUT_FILENO, "/dev/null");
-    redirect(STDERR_FILENO, "/dev/null");
+    tenancy->starter = daemon_detach("a coordinator");
+    daemon_redirect(STDERR_FILENO, "/dev/null");
 }
 
 static int is_foreign(const struct dirent *entry) {
@@ -121,7 +108,7 @@ static void open_log(const char *folder) {
         return;
     if (stat(path, &status) == 0 && (size_t)status.st_size > LOG_SIZE)
         rename(path, old);
-    redirect(STDERR_FILENO, path);
+    daemon_redirect(STDERR_FILENO, path);
 }
 
 static bool claim_to_read(struct tenancy *tenancy, struct error *error) {
@@ -199,9 +186,7 @@ bool tenancy_is_wanted(const struct tenancy *tenancy) {
 }
 
 void tenancy_announce(struct tenancy *tenancy, enum error_code code, const char *text) {
-    if (tenancy->starter >= 0)
-        dprintf(tenancy->starter, "%d %s\n", code, text);
-    file_close(&tenancy->starter);
+    daemon_report(&tenancy->starter, code, text);
     if (code == ERROR_NONE)
         folder_lock(tenancy->locks, FOLDER_LOCK_STARTING, F_UNLCK, false);
 }

@@ -14,6 +14,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/random.h"
+#include "common/text.h"
 #include "coordinator/alloc/script.h"
 #include "coordinator/server.h"
 #include "proto/net/folder.h"
@@ -75,7 +76,7 @@ static void copy_environment(const Wire__AllocSpec *spec, struct buffer *environ
     const char *all = (const char *)spec->environment.data;
     for (const char *entry = NULL; (entry = argz_next(all, spec->environment.len, entry));) {
         const char *const *meddler = system_get(spec->system)->meddlers;
-        while (*meddler && strncmp(entry, *meddler, strlen(*meddler)) != 0)
+        while (*meddler && !starts_with(entry, *meddler))
             meddler++;
         if (!*meddler)
             SYSTEM_ADD(environment, entry);

@@ -28,8 +28,8 @@ static bool describe(const struct alloc *alloc, const struct backlog *lane, stru
         return buffer_format(text, "they need ") && needs_describe(&lane->needs, text) &&
                buffer_format(
                    text, "; its agents have %" PRIu32 " slot%s, %s of memory and %" PRIu32 " GPU%s",
-                   shape->slots, shape->slots == 1 ? "" : "s", quantity_size(shape->memory).text,
-                   shape->gpus, shape->gpus == 1 ? "" : "s");
+                   shape->slots, plural(shape->slots), quantity_size(shape->memory).text,
+                   shape->gpus, plural(shape->gpus));
     default:
         return buffer_format(text,
                              "%" PRIu32 " ranks need more batch jobs than its --max of %" PRIu32,
@@ -98,7 +98,7 @@ void allocator_explain(const struct server *server, uint64_t job, struct buffer 
     const struct refusal *refusals = BUFFER_ITEMS(&allocator->refusals, struct refusal);
     for (size_t i = 0; i < BUFFER_COUNT(&allocator->refusals, struct refusal); i++)
         if (refusals[i].job == job)
-            MUST(buffer_append(notes, refusals[i].text, strlen(refusals[i].text) + 1));
+            MUST(buffer_append_string(notes, refusals[i].text));
 }
 
 void allocator_explain_waits(const struct server *server, struct buffer *waits) {
@@ -107,7 +107,7 @@ void allocator_explain_waits(const struct server *server, struct buffer *waits) 
             MUST(buffer_format(waits,
                                "alloc %" PRIu64 " is waiting for %" PRIu32
                                " batch job%s to start (`halter alloc list` shows %s)%c",
-                               alloc->id, alloc->plan.coming, alloc->plan.coming == 1 ? "" : "s",
+                               alloc->id, alloc->plan.coming, plural(alloc->plan.coming),
                                alloc->plan.coming == 1 ? "it" : "them", '\0'));
     }
 }

@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "coordinator/alloc/system.h"
 
 /* With no prefix for directives, nothing in the script can be taken for one. */
@@ -28,7 +29,7 @@ static enum standing standing_of(const char *state) {
 
 /* `tag` points at a '<', which is escaped wherever it does not start one. */
 static bool take_element(const char *tag, const char *wanted, char *text, size_t size) {
-    if (strncmp(tag, wanted, strlen(wanted)) != 0)
+    if (!starts_with(tag, wanted))
         return false;
     tag += strlen(wanted);
     snprintf(text, size, "%.*s", (int)MIN(strcspn(tag, "<"), size), tag);

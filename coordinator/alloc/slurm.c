@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "coordinator/alloc/system.h"
 
 #define MARK "halter:"
@@ -34,7 +35,7 @@ static const char *take_field(const char *text, char *field, size_t size) {
 
 static bool read_list(const char *answer, struct buffer *sightings) {
     for (const char *line = answer; *line; line += strcspn(line, "\n"), line += *line == '\n') {
-        if (strncmp(line, MARK, strlen(MARK)) != 0)
+        if (!starts_with(line, MARK))
             continue;
         struct sighting job;
         char state[SYSTEM_TEXT_SIZE];

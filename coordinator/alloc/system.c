@@ -15,7 +15,7 @@ const struct system *system_get(Wire__BatchSystem system) {
 
 void system_add(struct buffer *words, const char *const *list) {
     for (; *list; list++)
-        MUST(buffer_append(words, *list, strlen(*list) + 1));
+        MUST(buffer_append_string(words, *list));
 }
 
 /* A site's wrapper may print more than the id, and Slurm may add ";CLUSTER" to it. */

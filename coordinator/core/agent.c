@@ -9,6 +9,7 @@
 
 #include "common/memory.h"
 #include "coordinator/core/internal.h"
+#include "proto/model/bytes.h"
 #include "proto/model/spec.h"
 
 /* An agent pings every few seconds. One that has been silent this long gives up its name, though
@@ -131,7 +132,7 @@ static struct agent *agent_new(struct core *core, const struct agent_row *row) {
     agent->row.host = must_copy(row->host);
     struct buffer tags = {0};
     MUST(buffer_append(&tags, row->tags.data, row->tags.len));
-    agent->row.tags = (ProtobufCBinaryData){tags.size, tags.data};
+    agent->row.tags = bytes_in(&tags);
     agent->serial = ++core->next_serial;
     agent->skew = NEVER;
     list_join(row->deadline ? &core->mortals : NULL, &agent->in_mortals);

@@ -37,7 +37,7 @@ void core_list_agents(const struct core *core, struct buffer *agents) {
 }
 
 static void add(struct buffer *notes, char *note) {
-    MUST(buffer_append(notes, note, strlen(note) + 1));
+    MUST(buffer_append_string(notes, note));
     free(note);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/macros.h"
 #include "common/memory.h"
 
 enum {
@@ -22,7 +23,7 @@ struct vertex *graph_add(struct graph *graph, uint32_t task, const uint32_t *aft
 static int compare(const void *task, const void *vertex) {
     uint32_t a = *(const uint32_t *)task;
     uint32_t b = ((const struct vertex *)vertex)->task;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 struct vertex *graph_find(const struct graph *graph, uint32_t task) {

@@ -92,11 +92,9 @@ void job_specify(struct core *core, struct job *job, const Wire__Spec *spec) {
     leave_tier(job);
     job->tier = join_tier(core, spec->priority);
 
-    struct buffer packed = {0};
-    MUST(!spec->needs || codec_pack(spec->needs, &packed));
     codec_free(job->needs);
-    MUST(job->needs = codec_unpack(&wire__needs__descriptor, packed.data, packed.size));
-    buffer_free(&packed);
+    MUST(job->needs = codec_copy(spec->needs ?: &(Wire__Needs)WIRE__NEEDS__INIT));
+
     lane_respecify_all(core, job);
     LIST_EACH (posting, &job->postings, struct posting, in_job)
         posting->briefed = false;

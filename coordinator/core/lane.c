@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/macros.h"
 #include "common/memory.h"
 #include "coordinator/core/internal.h"
 #include "proto/model/codec.h"
@@ -15,7 +16,7 @@ static int compare_keys(const void *left, const void *right) {
     const struct buffer *a = &((const struct lane *)left)->key;
     const struct buffer *b = &((const struct lane *)right)->key;
     if (a->size != b->size || a->size == 0)
-        return (a->size > b->size) - (a->size < b->size);
+        return ASCENDING(a->size, b->size);
     return memcmp(a->data, b->data, a->size);
 }
 

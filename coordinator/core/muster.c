@@ -6,7 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/macros.h"
 #include "common/memory.h"
+#include "common/quantity.h"
 #include "coordinator/core/internal.h"
 
 /* The agents that a gang may use. */
@@ -59,8 +61,6 @@ static void enlist(const struct core *core, struct muster *muster) {
     }
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int64_t free_slots(const struct agent *agent) {
     return (int64_t)agent->row.slots - (int64_t)agent->load.cpus;
 }
@@ -69,9 +69,9 @@ static int64_t free_slots(const struct agent *agent) {
 static int compare_berths(const void *left, const void *right) {
     const struct berth *a = left;
     const struct berth *b = right;
-    int order = ORDER(b->ranks, a->ranks) ?: ORDER(b->capacity, a->capacity);
-    order = order ?: ORDER(free_slots(a->agent), free_slots(b->agent));
-    return order ?: ORDER(a->agent->serial, b->agent->serial);
+    int order = ASCENDING(b->ranks, a->ranks) ?: ASCENDING(b->capacity, a->capacity);
+    order = order ?: ASCENDING(free_slots(a->agent), free_slots(b->agent));
+    return order ?: ASCENDING(a->agent->serial, b->agent->serial);
 }
 
 /* Those with the most room come first. The caller frees the berths. */
@@ -212,7 +212,7 @@ bool muster_describe_misfit(const struct core *core, const struct gang *gang, st
     if (agents == 0 || capacity >= gang->size || gang->is_foreign)
         return false;
     MUST(buffer_format(text, "the job has %" PRIu32 " rank%s, each needing ", gang->size,
-                       gang->size == 1 ? "" : "s") &&
+                       plural(gang->size)) &&
          needs_describe(needs, text) &&
          buffer_format(text, ", but %s has room for %" PRIu64 " (%sask for less, or add agents)",
                        gang->job->pinned ? "its agent" : "the farm", capacity,

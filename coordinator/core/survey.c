@@ -85,13 +85,13 @@ static bool describe_shortfall(const struct lane *lane, const struct census *cen
         return buffer_format(text, "none has all of those tags");
     if (needs->gpus > census->most.gpus)
         return buffer_format(text, "%s %" PRIu64 " GPU%s", most, census->most.gpus,
-                             census->most.gpus == 1 ? "" : "s");
+                             plural(census->most.gpus));
     if (needs->memory > census->most.memory)
         return buffer_format(text, "%s %s of memory", most,
                              quantity_size(census->most.memory).text);
     if (needs->cpus > census->most.cpus)
         return buffer_format(text, "%s %" PRIu64 " slot%s", most, census->most.cpus,
-                             census->most.cpus == 1 ? "" : "s");
+                             plural(census->most.cpus));
     return buffer_format(text, "none has all of that");
 }
 

@@ -1,6 +1,7 @@
 /* Attempts, on their way into runs and out of them. */
 #include <stdlib.h>
 
+#include "common/macros.h"
 #include "common/memory.h"
 #include "coordinator/store/run.h"
 
@@ -32,12 +33,10 @@ static void write_run(struct store *store, struct run *run) {
     run->span = 0;
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_rows(const void *left, const void *right) {
     const struct attempt_row *a = *(const struct attempt_row *const *)left;
     const struct attempt_row *b = *(const struct attempt_row *const *)right;
-    return ORDER(a->job, b->job) ?: ORDER(a->revision, b->revision) ?: ORDER(a->task, b->task);
+    return ASCENDING(a->job, b->job) ?: ASCENDING(a->revision, b->revision) ?: ASCENDING(a->task, b->task);
 }
 
 /* In order of revision, so that no other row's lies within a run's. */

@@ -111,7 +111,7 @@ void store_list_unshared_contents(struct store *store, uint64_t job, struct buff
         INTEGER(job), INTEGER(LIMIT_INLINE_CONTENT));
     for (char path[PATH_MAX]; sql_next(&row);)
         if (store_content_path(store, (uint64_t)sql_integer(&row), path, NULL))
-            MUST(buffer_append(paths, path, strlen(path) + 1));
+            MUST(buffer_append_string(paths, path));
 }
 
 bool store_delete_claims(struct store *store, uint64_t job, int64_t rows) {

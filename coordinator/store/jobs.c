@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "coordinator/store/contents.h"
 #include "coordinator/store/sql.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -83,7 +84,7 @@ bool store_read_spec(struct store *store, uint64_t job, struct buffer *spec) {
 Wire__Spec *store_unpack_spec(struct store *store, uint64_t job) {
     struct buffer packed = {0};
     store_read_spec(store, job, &packed);
-    Wire__Spec *spec = spec_unpack((ProtobufCBinaryData){packed.size, packed.data}, NULL);
+    Wire__Spec *spec = spec_unpack(bytes_in(&packed), NULL);
     if (!spec)
         sql_damaged(store, "a job's specification cannot be read");
     buffer_free(&packed);

@@ -3,6 +3,7 @@
  * name has such a row too, so that a job with none need not have its calls read at all. */
 #include "common/memory.h"
 #include "coordinator/store/sql.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -37,10 +38,9 @@ static void visit_record(struct store *store, uint64_t job, uint32_t task, label
                          void *context) {
     struct buffer packed = {0};
     struct buffer command = {0};
-    Wire__Record *record =
-        store_read_record(store, job, task, &packed)
-            ? spec_unpack_record((ProtobufCBinaryData){packed.size, packed.data}, NULL)
-            : NULL;
+    Wire__Record *record = store_read_record(store, job, task, &packed)
+                               ? spec_unpack_record(bytes_in(&packed), NULL)
+                               : NULL;
     if (record) {
         Wire__Label label = label_of(record, &command);
         visit(context, &label);

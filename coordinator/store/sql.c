@@ -148,7 +148,7 @@ bool store_commit(struct store *store, struct error *error) {
     if (!sqlite3_get_autocommit(store->database))
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     records_forget(store);
-    fail(error, store->failure.code, "%s", store->failure.message);
+    fail_as(error, &store->failure);
     store->failure.code = ERROR_NONE;
     return false;
 }

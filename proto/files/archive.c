@@ -181,5 +181,5 @@ bool archive_add(struct archive *archive, const char *name, const char *path, bo
     bool found = extend(walk.name, name) && extend(walk.path, path) &&
                  (follow ? stat : lstat)(path, &status) == 0;
     return (found ? add_entry(&walk, &status) : omit_unreadable(&walk)) ||
-           fail(error, walk.failure.code, "%s", walk.failure.message);
+           fail_as(error, &walk.failure);
 }

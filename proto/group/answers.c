@@ -10,7 +10,7 @@
 static struct answer *obtain(struct answers *answers, const Group__Saying *saying) {
     struct buffer packed = {0};
     MUST(codec_pack(saying, &packed));
-    uint64_t key = bytes_hash(BYTES_FIRST_HASH, (ProtobufCBinaryData){packed.size, packed.data});
+    uint64_t key = bytes_hash(BYTES_FIRST_HASH, bytes_in(&packed));
     struct answer *answer;
     while ((answer = INDEX_FIND(&answers->by_key, key, struct answer, key)) &&
            (answer->size != packed.size || strcmp(answer->saying->text, saying->text) != 0))

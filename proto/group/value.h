@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "common/packet.h"
+#include "common/macros.h"
+#include "common/text.h"
 
 /* The way from a leaf out to the whole value, for which it is NULL. */
 struct value_step {

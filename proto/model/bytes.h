@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "common/buffer.h"
+
 /* The arguments for a "%.*s". */
 #define BYTES_TEXT(bytes) (int)(bytes).len, ((bytes).len ? (const char *)(bytes).data : "")
 
@@ -12,6 +14,10 @@
 
 static inline ProtobufCBinaryData bytes_of_text(const char *text) {
     return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+}
+
+static inline ProtobufCBinaryData bytes_in(const struct buffer *buffer) {
+    return (ProtobufCBinaryData){buffer->size, buffer->data};
 }
 
 static inline bool bytes_equal(ProtobufCBinaryData a, ProtobufCBinaryData b) {

@@ -138,6 +138,14 @@ bool codec_pack(const void *message, struct buffer *bytes) {
     return room != NULL;
 }
 
+void *codec_copy(const void *message) {
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
+    struct buffer packed = {0};
+    void *copy = codec_pack(message, &packed) ? codec_unpack(type, packed.data, packed.size) : NULL;
+    buffer_free(&packed);
+    return copy;
+}
+
 Wire__Failure codec_failure(const struct error *error) {
     Wire__Failure failure = WIRE__FAILURE__INIT;
     failure.code = error->code;

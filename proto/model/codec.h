@@ -19,6 +19,9 @@ void codec_free(void *message);
 /* Appends the packed message. False if memory runs out. */
 bool codec_pack(const void *message, struct buffer *bytes);
 
+/* A copy that owns its parts, as from codec_unpack. */
+void *codec_copy(const void *message);
+
 /* A view of `error`. */
 Wire__Failure codec_failure(const struct error *error);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/macros.h"
 #include "proto/model/limits.h"
 
 static struct idrange *ranges(const struct idset *set) {
@@ -253,7 +254,7 @@ static bool parse_runs(struct idset *set, const char *text, struct error *error)
 static int compare_runs(const void *left, const void *right) {
     uint32_t a = ((const struct idrange *)left)->first;
     uint32_t b = ((const struct idrange *)right)->first;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 bool idset_parse(struct idset *set, const char *text, struct error *error) {

@@ -95,13 +95,13 @@ bool needs_describe(const struct needs *needs, struct buffer *text) {
     for (size_t i = 0; i < COUNT_OF(needs->tags); i++)
         left += argz_count((const char *)needs->tags[i].data, needs->tags[i].len);
 
-    bool done = buffer_format(text, "%" PRIu32 " cpu%s", needs->cpus, needs->cpus == 1 ? "" : "s");
+    bool done = buffer_format(text, "%" PRIu32 " cpu%s", needs->cpus, plural(needs->cpus));
     if (done && needs->memory > 0)
         done =
             buffer_format(text, "%s%s of memory", joint(&left), quantity_size(needs->memory).text);
     if (done && needs->gpus > 0)
         done = buffer_format(text, "%s%" PRIu32 " GPU%s", joint(&left), needs->gpus,
-                             needs->gpus == 1 ? "" : "s");
+                             plural(needs->gpus));
     for (size_t i = 0; i < COUNT_OF(needs->tags); i++)
         for (const char *tag = NULL; done && (tag = next_tag(needs->tags[i], tag));)
             done = buffer_format(text, "%sthe tag %s", joint(&left), tag);

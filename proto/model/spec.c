@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/quantity.h"
+#include "common/text.h"
 #include "proto/model/cargo.h"
 #include "proto/model/codec.h"
 #include "proto/model/limits.h"
@@ -204,9 +205,7 @@ bool spec_describe(ProtobufCBinaryData arguments, struct buffer *text) {
     for (const char *word = NULL; done && (word = next_word(arguments, word));) {
         done = (text->size == start || buffer_format(text, " ")) && spec_quote(word, text);
         if (done && text->size - start > DESCRIPTION_SIZE) {
-            text->size = start + DESCRIPTION_SIZE;
-            while (text->size > start && (text->data[text->size] & 0xC0) == 0x80)
-                text->size--; /* to the start of a UTF-8 character */
+            text->size = start + utf8_prefix((char *)text->data + start, DESCRIPTION_SIZE);
             return buffer_format(text, "...");
         }
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/macros.h"
 #include "proto/model/bytes.h"
 #include "proto/model/cause.h"
 #include "proto/model/outline.h"
@@ -182,7 +183,7 @@ static int compare_ranks(const void *left, const void *right) {
         return a->tasks > b->tasks ? -1 : 1;
     if (a->first != b->first)
         return a->first < b->first ? -1 : 1;
-    return (a->branch->number > b->branch->number) - (a->branch->number < b->branch->number);
+    return ASCENDING(a->branch->number, b->branch->number);
 }
 
 bool stacktree_sort(struct stacktree *tree) {

@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/quantity.h"
+#include "common/text.h"
 #include "proto/model/limits.h"
 
 #define LONGEST_LIMIT (3650 * DAY)
@@ -65,7 +66,7 @@ bool statement_hosts(const char *text, struct buffer *hosts, struct error *error
             continue;
         if (fields < 2 || name[0] == '-')
             return fail(error, ERROR_INVALID, "'%.80s' is not a host and its slots", line.text);
-        if (!is_listed(hosts, name) && !buffer_append(hosts, name, strlen(name) + 1))
+        if (!is_listed(hosts, name) && !buffer_append_string(hosts, name))
             return fail_memory(error);
     }
     return hosts->size > 0 || fail(error, ERROR_INVALID, "it names no host");
@@ -74,7 +75,7 @@ bool statement_hosts(const char *text, struct buffer *hosts, struct error *error
 int64_t statement_time_limit(const char *text, const char *prefix) {
     int64_t limit = NEVER;
     for (struct line line; take_line(&text, &line);) {
-        if (strncmp(line.text, prefix, strlen(prefix)) != 0)
+        if (!starts_with(line.text, prefix))
             continue;
         char *rest = line.text;
         bool is_limit = false;

@@ -2,6 +2,7 @@
  * than they speak of, so a row that makes no sense is passed over. */
 #include <stdlib.h>
 
+#include "common/macros.h"
 #include "proto/model/trace_replay.h"
 
 /* A thread that was between two polls is still at it, if it has been for this long. After a mere
@@ -63,7 +64,7 @@ static int by_subject(const void *left, const void *right) {
     const struct edition *b = right;
     if (subject_of(a) != subject_of(b))
         return subject_of(a) < subject_of(b) ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return ASCENDING(a->order, b->order);
 }
 
 static bool visit_totals(struct ending *ending) {

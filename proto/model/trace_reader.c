@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/macros.h"
 #include "proto/model/trace_replay.h"
 
 bool trace_has_signature(const void *bytes, size_t size) {
@@ -114,7 +115,7 @@ static int by_process(const void *left, const void *right) {
     const struct replay_block *b = right;
     if (a->head.process != b->head.process)
         return a->head.process < b->head.process ? -1 : 1;
-    return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+    return ASCENDING(a->bytes, b->bytes);
 }
 
 static bool check_head(const void *bytes, size_t size, struct error *error) {

@@ -33,8 +33,6 @@ uint32_t numbering_add(struct numbering *numbering, uint64_t key) {
 
 void numbering_free(struct numbering *numbering) {
     index_clear(&numbering->by_key);
-    for (size_t i = 0; i < BUFFER_COUNT(&numbering->blocks, struct entry *); i++)
-        free(BUFFER_ITEMS(&numbering->blocks, struct entry *)[i]);
-    buffer_free(&numbering->blocks);
+    buffer_free_pointers(&numbering->blocks);
     numbering->count = 0;
 }
