@@ -10,6 +10,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/quantity.h"
+#include "proto/model/bytes.h"
 #include "proto/model/limits.h"
 #include "proto/model/needs.h"
 #include "proto/model/spec.h"
@@ -67,8 +68,8 @@ static bool parse_gpus(struct options *options, const char *text, struct error *
 }
 
 static bool add_tag(struct buffer *tags, const char *tag, struct error *error) {
-    MUST(buffer_append(tags, tag, strlen(tag) + 1));
-    return needs_check_tags((ProtobufCBinaryData){tags->size, tags->data}, error);
+    MUST(buffer_append_string(tags, tag));
+    return needs_check_tags(bytes_in(tags), error);
 }
 
 static bool parse_seat(struct options *options, const char *text) {

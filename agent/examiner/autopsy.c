@@ -6,6 +6,7 @@
 
 #include "agent/examiner/heap.h"
 #include "agent/keeper/watch/fault.h"
+#include "common/text.h"
 #include "proto/model/diagnosis.h"
 
 /* How far below the stack pointer a function may reach as it makes room for itself. */
@@ -40,7 +41,7 @@ static const char *find_surrender(Dwfl *modules, const struct trail *trail, size
         const char *name = dwfl_module_addrinfo(dwfl_addrmodule(modules, address), address, &offset,
                                                 &symbol, NULL, NULL, NULL);
         for (size_t i = 0; name && offset < symbol.st_size && i < COUNT_OF(surrenders); i++)
-            if (strncmp(name, surrenders[i].function, strlen(surrenders[i].function)) == 0)
+            if (starts_with(name, surrenders[i].function))
                 return surrenders[i].detail;
     }
     return NULL;

@@ -7,6 +7,7 @@
 #include "agent/examiner/module.h"
 #include "agent/examiner/trail.h"
 #include "agent/probes/heap/layout.h"
+#include "common/quantity.h"
 #include "proto/model/diagnosis.h"
 
 #define READ(space, address, object)                                                               \
@@ -73,7 +74,7 @@ static struct phrase locate(const struct block *block, uintptr_t address) {
     bool is_inside = address - block->address < block->size;
     size_t bytes = is_inside ? address - block->address : distance(block, address);
     snprintf(phrase.text, sizeof phrase.text, "%zu byte%s %s a %sblock of %zu", bytes,
-             bytes == 1 ? "" : "s",
+             plural(bytes),
              is_inside                  ? "into"
              : address < block->address ? "before the start of"
                                         : "past the end of",

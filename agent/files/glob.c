@@ -78,7 +78,7 @@ static bool match(struct search *search, const char *pattern) {
         if (lstat(search->path, &status) != 0)
             return true;
         const char *found = search->path + search->start;
-        MUST(buffer_append(search->matches, found, strlen(found) + 1));
+        MUST(buffer_append_string(search->matches, found));
         return ++*search->count <= search->most;
     }
     size_t length = strcspn(pattern, "/");

@@ -274,7 +274,7 @@ enum workspace_state workspace_advance(struct workspace *workspace, uint64_t ass
     if (workspace->stage == STAGE_GATHERING && workspace->missing.size == 0)
         begin_filling(workspace);
     if (workspace->stage == STAGE_FAILED)
-        fail(error, workspace->failure.code, "%s", workspace->failure.message);
+        fail_as(error, &workspace->failure);
     return workspace->stage == STAGE_READY    ? WORKSPACE_READY
            : workspace->stage == STAGE_FAILED ? WORKSPACE_FAILED
                                               : WORKSPACE_PENDING;

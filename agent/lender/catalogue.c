@@ -15,6 +15,7 @@
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/stamp.h"
+#include "common/text.h"
 #include "proto/model/codec.h"
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
@@ -97,10 +98,6 @@ static bool add_sources(struct catalogue *catalogue, Elf *elf) {
 }
 
 /* ---- Modules */
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Adds it, and returns its descriptor; or -1. */
 static int add_binary(struct catalogue *catalogue, const char *path, struct stamp *stamp,

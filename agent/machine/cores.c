@@ -31,14 +31,12 @@ static uint32_t read_topology(uint32_t core, const char *name, uint32_t otherwis
     return first;
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* Neighbouring ranks share a package, and none shares a physical core while another is free. */
 static int compare_cores(const void *left, const void *right) {
     const struct core *a = left;
     const struct core *b = right;
-    return ORDER(a->is_twin, b->is_twin)     ?: ORDER(a->package, b->package)
-                                             ?: ORDER(a->number, b->number);
+    return ASCENDING(a->is_twin, b->is_twin)     ?: ASCENDING(a->package, b->package)
+                                             ?: ASCENDING(a->number, b->number);
 }
 
 static void discover(struct cores *cores) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/memory.h"
+#include "common/quantity.h"
 #include "proto/group/value.h"
 
 /* A number that stands out, and where it first came. */
@@ -76,7 +77,7 @@ static char *conclude(struct digest *digest) {
 char *digest_summary(const char *printed) {
     struct digest digest = {0};
     value_walk(printed, visit, &digest);
-    MUST(buffer_format(&digest.line, "%zu number%s", digest.count, digest.count == 1 ? "" : "s"));
+    MUST(buffer_format(&digest.line, "%zu number%s", digest.count, plural(digest.count)));
     if (digest.finite > 0) {
         add_extreme(&digest.line, "min", &digest.least);
         add_extreme(&digest.line, "max", &digest.greatest);

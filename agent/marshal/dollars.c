@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 #define DIGITS "0123456789"
 
@@ -83,7 +84,7 @@ void dollars_take_numbers(struct dollars *dollars, char *output, bool keeps) {
     char *end = output;
     for (const char *line = output; *line;) {
         size_t size = *line == '$' ? 1 + strspn(line + 1, DIGITS) : 0;
-        if (size > 1 && strncmp(line + size, " = ", strlen(" = ")) == 0) {
+        if (size > 1 && starts_with(line + size, " = ")) {
             if (keeps)
                 dollars_remember(dollars, must_format("%.*s", (int)size, line));
             line += size + strlen(" = ");
@@ -98,7 +99,5 @@ void dollars_take_numbers(struct dollars *dollars, char *output, bool keeps) {
 }
 
 void dollars_free(struct dollars *dollars) {
-    for (size_t i = 0; i < BUFFER_COUNT(&dollars->history, char *); i++)
-        free(BUFFER_ITEMS(&dollars->history, char *)[i]);
-    buffer_free(&dollars->history);
+    buffer_free_pointers(&dollars->history);
 }

@@ -9,6 +9,7 @@
 #include "agent/marshal/shard.h"
 #include "agent/marshal/trace.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 struct aim {
     struct member *member;
@@ -147,7 +148,7 @@ void point_aim(struct member *member, const char *function, point_aimed *aimed) 
 
 static bool catches_calls(const struct point *point) {
     return point->is_catch && !point->is_dead && point->wanted & ~point->disabled &&
-           strncmp(point->command, "catch sy", strlen("catch sy")) == 0;
+           starts_with(point->command, "catch sy");
 }
 
 /* gdb sees a system call only if the process that happens to be its current one is catching some.
@@ -274,9 +275,7 @@ void points_forget(struct member *member) {
 
 void points_free(struct shard *shard) {
     LIST_EACH (point, &shard->points, struct point, in_shard) {
-        for (size_t i = 0; i < BUFFER_COUNT(&point->expressions, char *); i++)
-            free(BUFFER_ITEMS(&point->expressions, char *)[i]);
-        buffer_free(&point->expressions);
+        buffer_free_pointers(&point->expressions);
         locations_free(point);
         free(point->command);
         free(point->title);

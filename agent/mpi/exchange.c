@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/quantity.h"
+#include "proto/model/bytes.h"
 #include "proto/model/limits.h"
 
 #define FIRST_PATIENCE (500 * MILLISECOND)
@@ -24,10 +25,6 @@ struct seat {
 
 static uint32_t count_seats(const struct exchange *exchange) {
     return exchange->self == ROOT ? exchange->agents : 1;
-}
-
-static ProtobufCBinaryData view(const struct buffer *buffer) {
-    return (ProtobufCBinaryData){buffer->size, buffer->data};
 }
 
 void exchange_init(struct exchange *exchange, const struct exchange_handlers *handlers,
@@ -87,10 +84,10 @@ static void speak(struct exchange *exchange) {
     uint64_t round = exchange->round;
     if (exchange->self != ROOT)
         tell_root(exchange, compose(exchange, WIRE__SHARE__KIND__PART, round,
-                                    view(&exchange->seats[0].part)));
+                                    bytes_in(&exchange->seats[0].part)));
     else if (exchange->receipts_due > 0)
         tell_laggards(exchange, compose(exchange, WIRE__SHARE__KIND__WHOLE, round - 1,
-                                        view(&exchange->whole)));
+                                        bytes_in(&exchange->whole)));
     else
         tell_laggards(exchange,
                       compose(exchange, WIRE__SHARE__KIND__CALL, round, (ProtobufCBinaryData){0}));
@@ -143,7 +140,7 @@ static void finish_at_root(struct exchange *exchange) {
     struct buffer whole = exchange->whole;
     exchange->whole = (struct buffer){0};
     exchange->reminder = NEVER;
-    exchange->handlers->finish(exchange, view(&whole));
+    exchange->handlers->finish(exchange, bytes_in(&whole));
     buffer_free(&whole);
 }
 

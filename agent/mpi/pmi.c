@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "common/text.h"
 
 static const char *const openings[PMI_COMMANDS] = {
     [PMI_INIT] = "cmd=init",
@@ -67,10 +68,6 @@ static bool read_attribute(const char *name, const char *text, struct pmi_reques
         *numbers[i].place = (int32_t)number;
     }
     return true;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool pmi_parse(const char *line, size_t size, struct pmi_request *request, struct error *error) {

@@ -13,6 +13,7 @@
 #include "agent/mpi/world.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "proto/model/bytes.h"
 
 /* A rank waits for each answer, so one that leaves this much unread is speaking something else. */
 #define UNREAD_LIMIT (64 * KIB)
@@ -59,7 +60,7 @@ static void on_barrier(struct line *line) {
         return;
     struct buffer fresh = server->board.fresh;
     server->board.fresh = (struct buffer){0};
-    world_gather(line->world, (ProtobufCBinaryData){fresh.size, fresh.data});
+    world_gather(line->world, bytes_in(&fresh));
     buffer_free(&fresh);
 }
 

@@ -14,6 +14,7 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #define MCA "OMPI_MCA_"
 
@@ -72,14 +73,14 @@ struct draft {
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (strncmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(text, prefixes[i]))
             return true;
     return false;
 }
 
 /* The outer launcher may have been Halter, whose defaults name a folder that will go. */
 static bool is_inherited(const char *entry) {
-    if (strstr(entry, "=" SETTINGS_FOLDER) && strncmp(entry, MCA, strlen(MCA)) == 0)
+    if (strstr(entry, "=" SETTINGS_FOLDER) && starts_with(entry, MCA))
         return true;
     return starts_with_any(entry, inherited, COUNT_OF(inherited)) &&
            !starts_with_any(entry, personal, COUNT_OF(personal));
@@ -194,7 +195,7 @@ void settings_apply(const struct settings *settings, uint32_t rank, ProtobufCBin
     for (const char *entry = NULL;
          (entry = argz_next((const char *)environment->data, environment->size, entry));)
         if (!is_inherited(entry) || envz_entry((const char *)overrides.data, overrides.len, entry))
-            MUST(buffer_append(&draft.entries, entry, strlen(entry) + 1));
+            MUST(buffer_append_string(&draft.entries, entry));
     add_identity(&draft, rank);
     add_pmix(&draft);
     add_openmpi(&draft);

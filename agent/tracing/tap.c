@@ -237,7 +237,7 @@ static bool is_still(const struct look *look, struct buffer *rows) {
     struct tap *tap = look->tap;
     load_table(look, &tap->tables[TRACE_BLOCK_THREADS - TRACE_BLOCK_TOTALS], rows);
     uint64_t before = tap->digest;
-    tap->digest = bytes_hash(BYTES_FIRST_HASH, (ProtobufCBinaryData){rows->size, rows->data});
+    tap->digest = bytes_hash(BYTES_FIRST_HASH, bytes_in(rows));
     return tap->digest == before;
 }
 

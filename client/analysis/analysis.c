@@ -33,9 +33,7 @@ void analysis_free(struct analysis *analysis) {
         if ((*section)->free)
             (*section)->free(analysis);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&analysis->notes, char *); i++)
-        free(BUFFER_ITEMS(&analysis->notes, char *)[i]);
-    buffer_free(&analysis->notes);
+    buffer_free_pointers(&analysis->notes);
     free(analysis->title);
     free(analysis);
 }

@@ -4,6 +4,7 @@
 
 #include "client/analysis/timeline.h"
 #include "common/buffer.h"
+#include "common/macros.h"
 #include "common/memory.h"
 
 struct lookup {
@@ -41,8 +42,3 @@ static inline void *lookup_push(struct buffer *buffer, size_t size) {
     buffer->size += size;
     return buffer->data + buffer->size - size;
 }
-
-/* For qsort. */
-#define ASCENDING(a, b) (((a) > (b)) - ((a) < (b)))
-#define SORT(items, count, order)                                                                  \
-    ((count) > 1 ? qsort(items, count, sizeof *(items), order) : (void)0)

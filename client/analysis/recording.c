@@ -150,7 +150,7 @@ bool recording_add(struct recording *recording, const struct recording_source *s
     bool has_part = recording->is_playing;
     end_process(recording, !is_whole);
     if (!is_whole && (failure.code == ERROR_VERSION || failure.code == ERROR_MEMORY))
-        return fail(error, failure.code, "%s", failure.message);
+        return fail_as(error, &failure);
     if (!is_whole)
         complain(recording, failure.message,
                  has_part ? "What came before that is counted." : "It is left out.");

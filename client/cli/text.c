@@ -84,8 +84,7 @@ char *text_ids(const char *ids, size_t width) {
 
 struct phrase text_count(uint64_t count, const char *noun) {
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s%s", count, noun,
-             count == 1 ? "" : "s");
+    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s%s", count, noun, plural(count));
     return phrase;
 }
 

@@ -205,7 +205,7 @@ bool amends_ignore(struct engine *engine, const struct verb *verb, char *words) 
     course_confine(engine, &ids);
     idset_free(&ids);
     course->argument = must_format("Each will pass %s %s time%s before it stops there.",
-                                   point->title, words, count == 1 ? "" : "s");
+                                   point->title, words, plural(count));
     amends_tune(engine, point, GROUP__ORDER__KIND__IGNORE, words, &course->ids);
     course->conclude = confirm_ignoring;
     return true;

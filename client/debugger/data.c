@@ -13,6 +13,7 @@
 #include "client/debugger/values.h"
 #include "common/memory.h"
 #include "common/quantity.h"
+#include "common/text.h"
 
 enum {
     MOST_LISTINGS = 100,
@@ -153,7 +154,7 @@ bool data_apply(struct engine *engine, const struct verb *verb, char *words) {
 }
 
 static bool apply(struct engine *engine, const struct verb *verb, char *words) {
-    if (strncmp(words, "all ", strlen("all ")) == 0 && words_take(&words))
+    if (starts_with(words, "all ") && words_take(&words))
         return apply_to_all(engine, words);
     struct idset threads = {0};
     struct idset more = {0};

@@ -52,9 +52,7 @@ void engine_free(struct engine *engine) {
                             &engine->unshown,   &engine->newcomers};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         idset_free(sets[i]);
-    for (size_t i = 0; i < BUFFER_COUNT(&engine->settings, char *); i++)
-        free(BUFFER_ITEMS(&engine->settings, char *)[i]);
-    buffer_free(&engine->settings);
+    buffer_free_pointers(&engine->settings);
     answers_free(&engine->news);
     answers_free(&engine->traces);
     free(engine->repeatable);

@@ -9,6 +9,7 @@
 #include "client/debugger/script.h"
 #include "client/debugger/state.h"
 #include "client/lib/stacks.h"
+#include "common/macros.h"
 #include "common/memory.h"
 #include "proto/model/bytes.h"
 
@@ -54,7 +55,7 @@ static int by_rank(const void *left, const void *right) {
     const struct filed *b = right;
     uint32_t first = ids_first(&a->answer->ids);
     uint32_t second = ids_first(&b->answer->ids);
-    return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : (first > second) - (first < second);
+    return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : ASCENDING(first, second);
 }
 
 /* A variable is another one in another frame, and a thread is the same wherever it is. */

@@ -12,6 +12,7 @@
 #include "client/debugger/verbs.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #define JOINING_PATIENCE (15 * SECOND)
 
@@ -132,7 +133,7 @@ bool focus_choose(struct engine *engine, const struct verb *verb, char *words) {
 
 bool focus_once(struct engine *engine, const struct verb *verb, char *words) {
     const char *tasks = words_take(&words);
-    if (!*words || strncmp(words, "on ", strlen("on ")) == 0)
+    if (!*words || starts_with(words, "on "))
         return verb_misused(engine, verb);
     bool obeyed = choose(engine, tasks) && verbs_obey(engine, words);
     char *again = engine->repeatable ? must_format("on %s %s", tasks, engine->repeatable) : NULL;

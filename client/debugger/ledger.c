@@ -11,6 +11,7 @@
 #include "client/debugger/ration.h"
 #include "client/debugger/state.h"
 #include "common/memory.h"
+#include "common/quantity.h"
 
 bool engine_point(const struct engine *engine, size_t index, struct point_view *view) {
     POINTS_EACH (point, engine) {
@@ -40,7 +41,7 @@ bool ledger_list(struct engine *engine) {
                     !condition   ? ""
                     : *condition ? "; now only if "
                                  : "; now without a condition",
-                    condition ?: "", (unsigned long long)point->hits, point->hits == 1 ? "" : "s",
+                    condition ?: "", (unsigned long long)point->hits, plural(point->hits),
                     *disabled ? "; disabled in " : "", disabled);
         for (struct text rest = text_of(point->commands ?: ""); rest.size > 0;) {
             struct text line = text_take_field(&rest, '\n');

@@ -11,15 +11,14 @@
 #include "client/debugger/script.h"
 #include "client/debugger/state.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     MOST_MATCHES = 1000,
 };
 
 void point_free(struct point *point) {
-    for (size_t i = 0; i < BUFFER_COUNT(&point->expressions, char *); i++)
-        free(BUFFER_ITEMS(&point->expressions, char *)[i]);
-    buffer_free(&point->expressions);
+    buffer_free_pointers(&point->expressions);
     idset_free(&point->ids);
     idset_free(&point->disabled);
     free(point->title);
@@ -114,7 +113,7 @@ static bool place(struct engine *engine, struct point *point) {
 
 /* An address, or a place that is reckoned from where a task is. */
 static bool is_relative(const char *place) {
-    return !*place || strncmp(place, "if ", strlen("if ")) == 0 || strchr("*+", *place) ||
+    return !*place || starts_with(place, "if ") || strchr("*+", *place) ||
            (*place == '-' && !isalpha((uint8_t)place[1]));
 }
 

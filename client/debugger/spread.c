@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/debugger/ids.h"
+#include "common/macros.h"
 #include "common/memory.h"
 #include "proto/group/value.h"
 
@@ -26,13 +27,13 @@ static int by_number(const void *left, const void *right) {
     const struct sample *b = right;
     if (!isfinite(a->number) || !isfinite(b->number))
         return !isfinite(a->number) - !isfinite(b->number);
-    return (a->number > b->number) - (a->number < b->number);
+    return ASCENDING(a->number, b->number);
 }
 
 static int by_task(const void *left, const void *right) {
     const struct sample *a = left;
     const struct sample *b = right;
-    return (a->task > b->task) - (a->task < b->task);
+    return ASCENDING(a->task, b->task);
 }
 
 static bool gather(struct buffer *samples, const struct answer *const *answers, size_t count) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 static const struct opener {
     const char *name;
@@ -38,7 +39,7 @@ size_t syntax_measure_verb(const char *line) {
 /* ---- Blocks */
 
 static const struct opener *find_opener(char *line) {
-    while (strncmp(line, "on ", strlen("on ")) == 0) {
+    while (starts_with(line, "on ")) {
         words_take(&line);
         words_take(&line);
     }

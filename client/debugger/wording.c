@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 void wording_append_place(struct buffer *text, const Group__Place *place) {
     const char *function = *place->function ? place->function : "??";
@@ -14,7 +15,7 @@ void wording_append_place(struct buffer *text, const Group__Place *place) {
 }
 
 static bool is_thread(const Group__Saying *saying) {
-    return saying->subject && strncmp(saying->subject, "thread ", strlen("thread ")) == 0;
+    return saying->subject && starts_with(saying->subject, "thread ");
 }
 
 bool wording_is_variable(const Group__Saying *saying) {

@@ -9,6 +9,7 @@
 #include "client/lib/request.h"
 #include "common/clock.h"
 #include "proto/model/alloc_spec.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 
 #define DEFAULT_IDLE (2 * MINUTE)
@@ -31,7 +32,7 @@ struct halter_alloc_list {
 
 static bool join(const char *const *words, struct buffer *argz, struct error *error) {
     for (; words && *words; words++)
-        if (!buffer_append(argz, *words, strlen(*words) + 1))
+        if (!buffer_append_string(argz, *words))
             return fail_memory(error);
     return true;
 }
@@ -68,9 +69,9 @@ static int64_t add(halter_client *client, const halter_alloc_options *options,
         spec.idle = options->idle ? boundary_duration(options->idle) : DEFAULT_IDLE;
         spec.setup = (char *)options->setup;
         spec.has_arguments = spec.has_tags = spec.has_environment = true;
-        spec.arguments = (ProtobufCBinaryData){arguments.size, arguments.data};
-        spec.tags = (ProtobufCBinaryData){tags.size, tags.data};
-        spec.environment = (ProtobufCBinaryData){origin.environment.size, origin.environment.data};
+        spec.arguments = bytes_in(&arguments);
+        spec.tags = bytes_in(&tags);
+        spec.environment = bytes_in(&origin.environment);
         spec.directory = origin.directory;
         if (alloc_spec_check(&spec, error))
             id = request_change(client, &REQUEST(ADD_ALLOC, add_alloc, &spec), NEED_RUNNING, error);
@@ -171,9 +172,7 @@ const halter_alloc_info *halter_alloc_list_at(const halter_alloc_list *list, siz
 void halter_alloc_list_free(halter_alloc_list *list) {
     if (!list)
         return;
-    for (size_t i = 0; i < BUFFER_COUNT(&list->blocks, void *); i++)
-        free(BUFFER_ITEMS(&list->blocks, void *)[i]);
-    buffer_free(&list->blocks);
+    buffer_free_pointers(&list->blocks);
     codec_free(list->answer);
     free(list);
 }

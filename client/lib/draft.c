@@ -10,6 +10,7 @@
 #include "client/lib/remote.h"
 #include "client/lib/shell.h"
 #include "common/quantity.h"
+#include "proto/model/bytes.h"
 #include "proto/model/limits.h"
 #include "proto/model/spec.h"
 
@@ -51,7 +52,7 @@ void draft_free(struct draft *draft) {
 }
 
 bool draft_check(const struct draft *draft, struct error *error) {
-    return !draft->mistake.code || fail(error, draft->mistake.code, "%s", draft->mistake.message);
+    return !draft->mistake.code || fail_as(error, &draft->mistake);
 }
 
 struct draft *draft_edit(halter_job *job) {
@@ -70,10 +71,10 @@ bool draft_join_arguments(struct draft *draft, const char *const *arguments, str
         return fail(&draft->mistake, ERROR_INVALID, "the command is empty");
     /* One argument past the limit is enough for the check to refuse it. */
     for (; *arguments && argz->size <= LIMIT_COMMAND; arguments++) {
-        if (!buffer_append(argz, *arguments, strlen(*arguments) + 1))
+        if (!buffer_append_string(argz, *arguments))
             return fail_memory(&draft->mistake);
     }
-    return spec_check_arguments((ProtobufCBinaryData){argz->size, argz->data}, &draft->mistake);
+    return spec_check_arguments(bytes_in(argz), &draft->mistake);
 }
 
 bool draft_check_size(struct draft *draft, uint64_t tasks) {

@@ -54,7 +54,7 @@ static bool wait_briefly(struct errand *errand, struct patience *patience, struc
     bool dialing = phase == PHASE_DIALING || phase == PHASE_GREETING;
     int64_t left = (dialing ? BRIEF_DIALING : BRIEF_RETRYING) - patience->unserved;
     if (left <= 0)
-        return fail(error, connection->trouble.code, "%s", connection->trouble.message);
+        return fail_as(error, &connection->trouble);
     int64_t before = clock_now();
     client_turn(errand->client, before + left, -1);
     patience->unserved += clock_now() - before;

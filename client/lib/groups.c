@@ -5,6 +5,7 @@
 #include "client/lib/diagnosis.h"
 #include "client/lib/job.h"
 #include "client/lib/selection.h"
+#include "common/macros.h"
 #include "proto/model/bytes.h"
 #include "proto/model/cause.h"
 #include "proto/model/codec.h"
@@ -184,7 +185,7 @@ static int compare_groups(const void *left, const void *right) {
         return failed;
     if (a->described.count != b->described.count)
         return a->described.count > b->described.count ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return ASCENDING(a->first, b->first);
 }
 
 static bool conclude(halter_groups *groups, struct error *error) {

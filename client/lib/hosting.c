@@ -17,6 +17,7 @@
 #include "client/lib/task.h"
 #include "common/file.h"
 #include "common/quantity.h"
+#include "common/text.h"
 #include "proto/model/limits.h"
 
 /* Within a host's folder, and out of the way of the job's own files. */
@@ -102,7 +103,7 @@ static bool ship_libhalter(halter_job *job, struct error *error) {
     if (!dladdr1(&inside, &info, (void **)&object, RTLD_DL_LINKMAP) || !object->l_name[0])
         return true;
     const char *name = base_name(object->l_name);
-    bool is_libhalter = strncmp(name, "libhalter.so", strlen("libhalter.so")) == 0;
+    bool is_libhalter = starts_with(name, "libhalter.so");
     return ship_library(job, object->l_name, is_libhalter ? HALTER_SONAME : name, error);
 }
 

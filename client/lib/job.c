@@ -55,7 +55,7 @@ static bool update_notes(halter_job *job, struct buffer *kept, char *const *text
     struct buffer notes = {0};
     bool copied = true;
     for (size_t i = 0; copied && i < count; i++)
-        copied = buffer_append(&notes, texts[i], strlen(texts[i]) + 1);
+        copied = buffer_append_string(&notes, texts[i]);
     if (copied && (notes.size != kept->size ||
                    (notes.size > 0 && memcmp(notes.data, kept->data, notes.size) != 0))) {
         buffer_free(kept);

@@ -164,8 +164,6 @@ bool layout_add_program(struct layout *layout, struct stock *stock, const char *
 }
 
 void layout_free(struct layout *layout) {
-    for (size_t i = 0; i < BUFFER_COUNT(&layout->placements, struct placement *); i++)
-        free(BUFFER_ITEMS(&layout->placements, struct placement *)[i]);
-    buffer_free(&layout->placements);
+    buffer_free_pointers(&layout->placements);
     manifest_free(&layout->manifest);
 }

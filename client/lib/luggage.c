@@ -9,6 +9,7 @@
 #include "client/lib/record.h"
 #include "client/lib/task.h"
 #include "common/file.h"
+#include "common/macros.h"
 #include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
@@ -36,7 +37,7 @@ static bool check_pattern(const char *pattern, struct error *error) {
 
 static bool note_path(struct buffer *paths, const char *path, struct error *error) {
     return check_text(path, "path to send", error) &&
-           (buffer_append(paths, path, strlen(path) + 1) || fail_memory(error));
+           (buffer_append_string(paths, path) || fail_memory(error));
 }
 
 int halter_job_add_send(halter_job *job, const char *path) {
@@ -238,7 +239,7 @@ static int compare_wishes(const void *one, const void *other) {
     const struct wish *right = other;
     if (left->record != right->record)
         return left->record < right->record ? -1 : 1;
-    return (left->path > right->path) - (left->path < right->path);
+    return ASCENDING(left->path, right->path);
 }
 
 /* An array has no records, unless its tasks are sent different files. */

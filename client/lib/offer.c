@@ -250,8 +250,7 @@ bool offer_stock(struct stock *stock, halter_client *client, uint64_t job, struc
         return fail_memory(error);
     offering->client = client;
     offering->job = job;
-    bool stored = send_all(offering, stock) ||
-                  fail(error, offering->failure.code, "%s", offering->failure.message);
+    bool stored = send_all(offering, stock) || fail_as(error, &offering->failure);
     for (size_t i = 0; i < STREAMS; i++) {
         errand_withdraw(&offering->transfers[i].errand);
         stream_close(&offering->transfers[i].stream, &offering->failure);

@@ -25,7 +25,7 @@ static bool capture_environment(struct origin *origin, struct error *error) {
     for (char **entry = environ; entry && *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         if (equals && equals != *entry && strncmp(*entry, "PWD=", 4) != 0 &&
-            !buffer_append(&origin->environment, *entry, strlen(*entry) + 1))
+            !buffer_append_string(&origin->environment, *entry))
             return fail_memory(error);
     }
     return true;

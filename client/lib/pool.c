@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "proto/model/bytes.h"
 
 void *pool_allocate(struct pool *pool, size_t count, size_t size) {
     void *block = calloc(MAX(count, 1), size);
@@ -22,13 +23,11 @@ const char *pool_text(struct pool *pool, ProtobufCBinaryData bytes) {
 const char *pool_ids(struct pool *pool, const struct idset *ids) {
     struct buffer formatted = {0};
     pool->failed |= !idset_format(ids, &formatted);
-    const char *text = pool_text(pool, (ProtobufCBinaryData){formatted.size, formatted.data});
+    const char *text = pool_text(pool, bytes_in(&formatted));
     buffer_free(&formatted);
     return text;
 }
 
 void pool_free(struct pool *pool) {
-    for (size_t i = 0; i < BUFFER_COUNT(&pool->blocks, void *); i++)
-        free(BUFFER_ITEMS(&pool->blocks, void *)[i]);
-    buffer_free(&pool->blocks);
+    buffer_free_pointers(&pool->blocks);
 }

@@ -7,6 +7,7 @@
 #include "client/lib/job.h"
 #include "client/lib/sequel.h"
 #include "client/lib/task.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -71,7 +72,7 @@ halter_task *halter_job_add_command(halter_job *job, const char *const *argument
     if (draft && draft_join_arguments(draft, arguments, &argz)) {
         Wire__Record record = WIRE__RECORD__INIT;
         record.has_arguments = true;
-        record.arguments = (ProtobufCBinaryData){argz.size, argz.data};
+        record.arguments = bytes_in(&argz);
         task = draft_add_task(job, &record);
     }
     buffer_free(&argz);
@@ -97,7 +98,7 @@ halter_task *halter_job_add_input(halter_job *job, const char *input) {
     Wire__Record record = WIRE__RECORD__INIT;
     record.input = (char *)input;
     record.has_arguments = draft == job->sequel && draft->arguments.size > 0;
-    record.arguments = (ProtobufCBinaryData){draft->arguments.size, draft->arguments.data};
+    record.arguments = bytes_in(&draft->arguments);
     halter_task *task = draft_add_task(job, &record);
     return task && keep_text(draft, &task->label.input, input) ? task : NULL;
 }
@@ -148,7 +149,7 @@ int halter_task_set_env(halter_task *task, const char *name, const char *value) 
         draft_append_override(draft, name, value, &overrides)) {
         Wire__Record more = WIRE__RECORD__INIT;
         more.has_overrides = true;
-        more.overrides = (ProtobufCBinaryData){overrides.size, overrides.data};
+        more.overrides = bytes_in(&overrides);
         draft_amend_task(task, &more);
     }
     buffer_free(&overrides);

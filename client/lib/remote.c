@@ -12,6 +12,8 @@
 #include "client/lib/ssh.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/text.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/passage.h"
 
@@ -56,7 +58,7 @@ static void hear_remarks(struct remote *remote) {
     struct buffer *remarks = &remote->ssh.remarks;
     for (const uint8_t *end; remarks->size && (end = memchr(remarks->data, '\n', remarks->size));) {
         const char *line = (const char *)remarks->data;
-        line += strncmp(line, OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ? strlen(OWN_PREFIX) : 0;
+        line += starts_with(line, OWN_PREFIX) ? strlen(OWN_PREFIX) : 0;
         int length = (int)strcspn(line, "\r\n");
         if (length > 0)
             snprintf(remote->last_remark, sizeof remote->last_remark, "%.*s", length, line);
@@ -196,7 +198,7 @@ static bool prepare_visit(struct remote *remote, const halter_connect_options *o
     char *directory = get_current_dir_name();
     visit.directory = (char *)from_home(directory);
     if ((visit.has_command = command != NULL))
-        visit.command = (ProtobufCBinaryData){command->size, command->data};
+        visit.command = bytes_in(command);
     bool prepared = passage_append(&remote->visit, 0, &PASSAGE(VISIT, visit, &visit));
     free(directory);
     return prepared || fail_memory(error);
@@ -222,7 +224,7 @@ bool remote_open(halter_client *client, const halter_connect_options *options,
         Wire__Passage *early;
         poll(&(struct pollfd){.fd = remote->ssh.poller, .events = POLLIN}, 1, -1);
         if (!receive(remote, &early))
-            return fail(error, remote->breakage.code, "%s", remote->breakage.message);
+            return fail_as(error, &remote->breakage);
         codec_free(early);
     }
     if (remote->answer->body_case !=
@@ -261,7 +263,7 @@ int remote_descriptor(const struct remote *remote) {
 
 bool remote_dial(struct remote *remote, struct error *error) {
     if (!remote->ssh.pid && clock_now() < remote->next_login)
-        return fail(error, remote->breakage.code, "%s", remote->breakage.message);
+        return fail_as(error, &remote->breakage);
     if (!remote->ssh.pid && !ssh_start(&remote->ssh, false, error))
         return false;
     remote->dials++;

@@ -93,7 +93,7 @@ void request_receive(halter_client *client, Wire__Envelope *message) {
 Wire__Envelope *request_take(struct request *request, struct error *error) {
     Wire__Envelope *answer = request->answer;
     if (!answer)
-        fail(error, request->failure.code, "%s", request->failure.message);
+        fail_as(error, &request->failure);
     request->answer = NULL;
     request->failure.code = ERROR_NONE;
     return answer;

@@ -7,6 +7,7 @@
 #include "client/lib/selection.h"
 #include "client/lib/task.h"
 #include "client/lib/tether.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 
 /* The farm refuses the rest of what cannot change. These never reach a spec. */
@@ -46,7 +47,7 @@ static bool pack_changes(const halter_job *changes, struct buffer *packed, struc
     spec.name = changes->name;
     spec.agent = draft->agent;
     spec.has_overrides = draft->overrides.size > 0;
-    spec.overrides = (ProtobufCBinaryData){draft->overrides.size, draft->overrides.data};
+    spec.overrides = bytes_in(&draft->overrides);
     bool done = (!draft->directory ||
                  (spec.directory = origin_resolve(&draft->origin, draft->directory, error))) &&
                 (codec_pack(&spec, packed) || fail_memory(error));
@@ -81,7 +82,7 @@ int64_t halter_job_retry(halter_job *job, const halter_selection *selection,
         Wire__Retry retry = WIRE__RETRY__INIT;
         retry.selection = &tasks.wire;
         retry.has_changes = packed.size > 0;
-        retry.changes = (ProtobufCBinaryData){packed.size, packed.data};
+        retry.changes = bytes_in(&packed);
         count = request_change(job->client, &REQUEST(RETRY, retry, &retry), NEED_STARTED, &failure);
     }
     if (count > 0)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "common/text.h"
 #include "proto/model/spec.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -114,7 +115,7 @@ static size_t match_placeholder(const struct nesting *nesting, const char *at) {
     static const char *const spellings[] = {"{}", "'{}'", "\\{}"};
     bool is_quoted = innermost(nesting) == '\'' || innermost(nesting) == '"';
     for (size_t i = 0; i < (is_quoted ? 1 : COUNT_OF(spellings)); i++)
-        if (strncmp(at, spellings[i], strlen(spellings[i])) == 0)
+        if (starts_with(at, spellings[i]))
             return strlen(spellings[i]);
     return 0;
 }

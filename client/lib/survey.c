@@ -89,7 +89,7 @@ static bool ask(struct survey *survey, struct visit *visit, struct error *error)
     struct buffer question = {0};
     if (codec_pack(&ids, &question) || fail_memory(error))
         visit->stream = stream_to_agent(survey->job, ids.bounds[0], WIRE__SUBJECT__KIND__SAMPLE,
-                                        (ProtobufCBinaryData){question.size, question.data}, error);
+                                        bytes_in(&question), error);
     buffer_free(&question);
     return visit->stream != NULL;
 }

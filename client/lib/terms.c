@@ -6,6 +6,7 @@
 
 #include "client/lib/draft.h"
 #include "common/macros.h"
+#include "proto/model/bytes.h"
 #include "proto/model/needs.h"
 
 bool terms_add_tag(struct buffer *tags, const char *tag, struct error *error) {
@@ -14,8 +15,8 @@ bool terms_add_tag(struct buffer *tags, const char *tag, struct error *error) {
     for (const char *had = NULL; (had = argz_next((const char *)tags->data, tags->size, had));)
         if (strcmp(had, tag) == 0)
             return true;
-    return (buffer_append(tags, tag, strlen(tag) + 1) || fail_memory(error)) &&
-           needs_check_tags((ProtobufCBinaryData){tags->size, tags->data}, error);
+    return (buffer_append_string(tags, tag) || fail_memory(error)) &&
+           needs_check_tags(bytes_in(tags), error);
 }
 
 bool terms_check_memory(uint64_t bytes, struct error *error) {
@@ -88,7 +89,7 @@ int halter_job_require(halter_job *job, const char *tag) {
     Wire__Needs *needs = edit_needs(job);
     if (needs && terms_add_tag(&draft->terms.tags, tag, &draft->mistake)) {
         needs->has_tags = true;
-        needs->tags = (ProtobufCBinaryData){draft->terms.tags.size, draft->terms.tags.data};
+        needs->tags = bytes_in(&draft->terms.tags);
     }
     return draft_outcome(job);
 }

@@ -158,7 +158,7 @@ static bool transfer(struct upload *upload, struct error *error) {
             patience = patience_brief();
         notice_completion(upload);
     }
-    return upload->is_stored || fail(error, upload->failure.code, "%s", upload->failure.message);
+    return upload->is_stored || fail_as(error, &upload->failure);
 }
 
 bool upload_run(struct upload *upload, halter_client *client, uint64_t job, struct error *error) {

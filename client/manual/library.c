@@ -6,10 +6,7 @@
 #include "client/manual/roff.h"
 #include "common/buffer.h"
 #include "common/memory.h"
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
+#include "common/text.h"
 
 /* Takes the comment's other lines from *rest. */
 static void write_comment(FILE *page, char *line, char **rest) {

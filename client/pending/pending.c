@@ -51,7 +51,7 @@ struct pending {
     struct buffer bytes; /* of a stream, and at last of the answer */
 };
 
-static bool fail_as(const halter_error *failure, struct error *error) {
+static bool relay(const halter_error *failure, struct error *error) {
     return fail(error, (enum error_code)failure->code, "%s", failure->message);
 }
 
@@ -77,7 +77,7 @@ static bool list_sources(struct pending *pending, bool is_gang, struct error *er
         add_source(pending, task, is_gang);
     }
     halter_listing_free(listing);
-    return code == HALTER_END || fail_as(&failure, error);
+    return code == HALTER_END || relay(&failure, error);
 }
 
 static bool begin(struct pending *pending, struct error *error) {

@@ -22,7 +22,7 @@ struct mention {
 static int by_place(const void *left, const void *right) {
     const struct mention *a = left;
     const struct mention *b = right;
-    return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
+    return strcmp(a->file, b->file) ?: ASCENDING(a->line, b->line);
 }
 
 static void mention(struct buffer *mentions, struct sources *sources, struct mention named) {

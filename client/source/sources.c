@@ -78,9 +78,9 @@ static bool borrow(halter_job *job, const struct source *module, Wire__Loan loan
     struct buffer question = {0};
     loan.pid = (uint32_t)module->process;
     MUST(codec_pack(&loan, &question));
-    bool is_whole = stream_consult_agent(job, module->task, WIRE__SUBJECT__KIND__LEND,
-                                         (ProtobufCBinaryData){question.size, question.data},
-                                         answer, LARGEST_ANSWER, PATIENCE_MILLISECONDS);
+    bool is_whole =
+        stream_consult_agent(job, module->task, WIRE__SUBJECT__KIND__LEND, bytes_in(&question),
+                             answer, LARGEST_ANSWER, PATIENCE_MILLISECONDS);
     buffer_free(&question);
     return is_whole;
 }

@@ -19,7 +19,7 @@ void allotment_add_word(struct buffer *words, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *word;
-    MUST(vasprintf(&word, format, arguments) >= 0 && buffer_append(words, word, strlen(word) + 1));
+    MUST(vasprintf(&word, format, arguments) >= 0 && buffer_append_string(words, word));
     va_end(arguments);
     free(word);
 }

@@ -128,10 +128,6 @@ static bool await_agents(struct crew *crew, halter_client *client, struct muster
     return true;
 }
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static bool announce(struct post *post, const struct muster *muster, struct error *error) {
     char path[PATH_MAX];
     if (!file_join(path, post->folder, FOLDER_STAFFED, error) || !file_replace(path, "", 0, error))

@@ -10,6 +10,7 @@
 
 #include "client/steward/steward.h"
 #include "common/clock.h"
+#include "common/daemon.h"
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/quantity.h"
@@ -30,35 +31,19 @@ bool post_open(struct post *post, struct error *error) {
     return post->signals >= 0 || fail_errno(error, "cannot take signals");
 }
 
-static void redirect(int descriptor, const char *path) {
-    int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if (file >= 0)
-        dup2(file, descriptor);
-    file_close(&file);
-}
-
 void post_detach(struct post *post) {
-    pid_t daemon = fork();
-    if (daemon < 0)
-        dprintf(STDOUT_FILENO, "%d cannot start the batch job's farm: %m\n", ERROR_SYSTEM);
-    if (daemon != 0 || chdir("/") != 0)
-        _exit(EXIT_SUCCESS);
-    setsid();
-    post->starter = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    redirect(STDIN_FILENO, "/dev/null");
-    redirect(STDOUT_FILENO, "/dev/null");
+    post->starter = daemon_detach("the batch job's farm");
+    daemon_redirect(STDIN_FILENO, "/dev/null");
 }
 
 void post_log_to(const struct post *post, const char *name) {
     char path[PATH_MAX];
     if (file_join(path, post->folder, name, NULL))
-        redirect(STDERR_FILENO, path);
+        daemon_redirect(STDERR_FILENO, path);
 }
 
 void post_report(struct post *post, enum error_code code, const char *text) {
-    if (post->starter >= 0)
-        dprintf(post->starter, "%d %s\n", code, text);
-    file_close(&post->starter);
+    daemon_report(&post->starter, code, text);
 }
 
 bool post_nap(struct post *post, int64_t time, int input) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     EXIT_LOADER = 127
@@ -98,7 +99,7 @@ static void explain_absence(const struct output *errors, struct outcome *outcome
              sign + strlen(signs[0]));
     else if (strstr(said, signs[1]) || strstr(said, signs[2]))
         fail(&cause, ERROR_INVALID, "the libraries there do not suit the program: %s", said);
-    else if (strncmp(said, "libhalter: ", strlen("libhalter: ")) == 0)
+    else if (starts_with(said, "libhalter: "))
         fail(&cause, ERROR_INVALID, "%s", said + strlen("libhalter: "));
     outcome_not_started(outcome, &cause);
 }

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 #define TELLING_INTERVAL (250 * MILLISECOND)
 
@@ -13,11 +14,8 @@
 #define BLANKS " \t\r"
 
 void gauge_set(struct gauge *gauge, int32_t progress, const char *activity, size_t length) {
-    if (length > GAUGE_ACTIVITY_SIZE) {
-        length = GAUGE_ACTIVITY_SIZE;
-        while (length > 0 && (activity[length] & 0xC0) == 0x80)
-            length--; /* to the start of a UTF-8 character */
-    }
+    if (length > GAUGE_ACTIVITY_SIZE)
+        length = utf8_prefix(activity, GAUGE_ACTIVITY_SIZE);
     progress = progress < 0 ? gauge->progress : MIN(progress, GAUGE_FULL);
     if (progress == gauge->progress && length == strlen(gauge->activity) &&
         (length == 0 || memcmp(gauge->activity, activity, length) == 0))
@@ -48,7 +46,7 @@ static int32_t parse_progress(const char **text) {
 
 static void read_line(struct gauge *gauge, const char *line) {
     line += strspn(line, BLANKS); /* Fortran's `write (unit, *)` starts with one */
-    if (strncmp(line, PREFIX, strlen(PREFIX)) != 0)
+    if (!starts_with(line, PREFIX))
         return;
     line += strlen(PREFIX);
     line += strspn(line, BLANKS);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "agent/keeper/reports/reports.h"
+#include "common/macros.h"
+#include "common/quantity.h"
 #include "proto/model/bytes.h"
 #include "proto/model/cause.h"
 #include "proto/model/codec.h"
@@ -34,7 +36,7 @@ static uint64_t identify_site(const Wire__Stack *stack, const Wire__Diagnosis *d
 static int by_site(const void *first, const void *second, void *diagnosis) {
     uint64_t one = identify_site(*(Wire__Stack *const *)first, diagnosis);
     uint64_t other = identify_site(*(Wire__Stack *const *)second, diagnosis);
-    return (one > other) - (one < other);
+    return ASCENDING(one, other);
 }
 
 static int by_size(const void *first, const void *second) {
@@ -86,7 +88,7 @@ bool reports_sum_up(Wire__Diagnosis *diagnosis) {
     drop_leaks(diagnosis, SITE_LIMIT);
     if (blocks > 0)
         DIAGNOSIS_SET_TEXT(diagnosis, detail, "%" PRIu64 " byte%s in %" PRIu64 " block%s leaked",
-                           bytes, bytes == 1 ? "" : "s", blocks, blocks == 1 ? "" : "s");
+                           bytes, plural(bytes), blocks, plural(blocks));
     else
         DIAGNOSIS_SET_TEXT(diagnosis, detail, "--memcheck could not check everything");
     return blocks > 0 || diagnosis->n_notes > 0;

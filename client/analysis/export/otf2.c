@@ -53,7 +53,7 @@ static void take_chunk_back(UNUSED void *context, UNUSED OTF2_FileType type,
 static int compare_members(const void *left, const void *right) {
     uint32_t a = ((const struct member *)left)->rank;
     uint32_t b = ((const struct member *)right)->rank;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 /* Makes the peer a rank within the communicator. One that is not there, as on the far side of an

@@ -4,6 +4,7 @@
 #include "client/analysis/lookup.h"
 #include "client/analysis/mpi/section.h"
 #include "common/macros.h"
+#include "common/quantity.h"
 
 enum {
     USUAL_ROWS = 6,
@@ -56,7 +57,7 @@ static void write_split(const struct analysis *analysis, struct page *page) {
         {"MPI_Init and MPI_Finalize", breakdown->startup},
     };
     page_heading(page, "Time of the mean rank, by the trace (%s rank%s, %s)",
-                 figure_count(timeline->rank_count).text, timeline->rank_count == 1 ? "" : "s",
+                 figure_count(timeline->rank_count).text, plural(timeline->rank_count),
                  figure_time(timeline->duration).text);
     page_table(page, columns);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -37,7 +37,7 @@ static double size_of(const struct change *change) {
 
 static int compare_sizes(const void *first, const void *second) {
     double difference = size_of(second) - size_of(first);
-    return difference != 0 ? (difference > 0) - (difference < 0) : compare_names(first, second);
+    return difference != 0 ? ASCENDING(difference, 0) : compare_names(first, second);
 }
 
 static void add_run(struct buffer *changes, const struct hotspots *run, bool is_now) {

@@ -60,9 +60,7 @@ void names_free(struct names *names) {
     index_clear(&names->spellings);
     index_clear(&names->modules);
     index_clear(&names->entries);
-    for (size_t i = 0; i < BUFFER_COUNT(&names->allocations, void *); i++)
-        free(BUFFER_ITEMS(&names->allocations, void *)[i]);
-    buffer_free(&names->allocations);
+    buffer_free_pointers(&names->allocations);
     buffer_free(&names->notes);
     free(names);
 }

@@ -162,9 +162,7 @@ bool profile_read(struct profile *profile, uint32_t task, const void *bytes, siz
 
 static void free_parts(struct buffer *parts, struct index *by_key) {
     index_clear(by_key);
-    for (size_t i = 0; i < BUFFER_COUNT(parts, void *); i++)
-        free(BUFFER_ITEMS(parts, void *)[i]);
-    buffer_free(parts);
+    buffer_free_pointers(parts);
 }
 
 void profile_free(struct profile *profile) {

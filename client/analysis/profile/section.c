@@ -7,6 +7,7 @@
 #include "client/analysis/recording.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     DAMAGE_NOTES = 8
@@ -38,7 +39,7 @@ struct profile_label profile_function_label(const struct profile_function *funct
     int depth = 0;
     bool is_operator = false;
     for (size_t i = 0; i < end && out + sizeof "<...>" < label.text + sizeof label.text; i++) {
-        is_operator |= depth == 0 && strncmp(name + i, "operator", strlen("operator")) == 0;
+        is_operator |= depth == 0 && starts_with(name + i, "operator");
         if (!is_operator && name[i] == '<' && depth++ == 0)
             out = stpcpy(out, "<...>");
         else if (depth == 0)
@@ -69,7 +70,7 @@ static bool take_task(void *context, const struct recording_source *source, stru
     names_read(profile->names, source->names, source->names_size, &trouble);
     profile_read(profile, source->task, source->trace, source->trace_size, &trouble);
     if (trouble.code == ERROR_VERSION)
-        return fail(error, trouble.code, "%s", trouble.message);
+        return fail_as(error, &trouble);
     if (trouble.code && loading->damaged++ < DAMAGE_NOTES)
         analysis_note(loading->analysis, "Part of task %u's profile is left out: %s.", source->task,
                       trouble.message);

@@ -58,7 +58,7 @@ static void write_overview(const struct profile *profile, const struct hotspots 
         "%s samples of %s task%s. Processor time: %s. Read: %s. Written: %s. Most memory "
         "in a task: %s.",
         figure_count(totals.samples).text, figure_count(hotspots->tasks).text,
-        hotspots->tasks == 1 ? "" : "s", profile_seconds(totals.cpu_seconds).text,
+        plural(hotspots->tasks), profile_seconds(totals.cpu_seconds).text,
         quantity_size(totals.read).text, quantity_size(totals.written).text,
         quantity_size(totals.peak_memory).text);
     write_kinds(hotspots, page);

@@ -16,6 +16,7 @@
 #include "common/memory.h"
 #include "common/quantity.h"
 #include "common/stamp.h"
+#include "common/text.h"
 #include "proto/files/unpacker.h"
 
 /* For the agent's answers about sources. The core is of use without them. */
@@ -122,7 +123,7 @@ static bool place_module(struct cache *cache, const char *file, const char *path
 static bool is_the_systems(const char *path) {
     static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+        if (starts_with(path, folders[i]))
             return true;
     return false;
 }

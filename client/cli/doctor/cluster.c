@@ -80,6 +80,6 @@ bool doctor_check_node_starts(UNUSED const struct invocation *invocation, struct
     uint32_t nodes = 0;
     bool started = try_plan(&enclosure, mark, &nodes, &finding->said);
     unlink(mark);
-    return started && PASS(finding, "agents can start on %u node%s, sharing %s", nodes,
-                           nodes == 1 ? "" : "s", farms);
+    return started &&
+           PASS(finding, "agents can start on %u node%s, sharing %s", nodes, plural(nodes), farms);
 }

@@ -15,6 +15,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "proto/model/bytes.h"
 #include "proto/model/limits.h"
 #include "proto/model/passage.h"
 
@@ -32,7 +33,7 @@ static int send_away(const struct invocation *invocation, const char *host,
     if (!invocation->ssh)
         MUST(buffer_format(&command, "--ssh%c%s%c", 0, host, 0));
     for (; *words; words++)
-        MUST(buffer_append(&command, *words, strlen(*words) + 1));
+        MUST(buffer_append_string(&command, *words));
     halter_client visitor = {.notice = on_notice};
     struct error error;
     int status = STATUS_ERROR;
@@ -73,7 +74,7 @@ static ProtobufCBinaryData read_back(int file, struct buffer *text) {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     file_read(path, LIMIT_MESSAGE / 2, text, NULL);
-    return (ProtobufCBinaryData){text->size, text->data};
+    return bytes_in(text);
 }
 
 bool delegate_perform(ProtobufCBinaryData words, struct buffer *outgoing, struct error *error) {

@@ -16,6 +16,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/passage.h"
 
@@ -73,8 +74,7 @@ static bool introduce(struct gateway *gateway, const char *directory, struct err
         Wire__Arrival arrival = WIRE__ARRIVAL__INIT;
         arrival.folder = gateway->client->place.folder[0] ? gateway->client->place.folder : NULL;
         arrival.directory = access(twin, X_OK) == 0 || !origin.directory ? twin : origin.directory;
-        arrival.environment =
-            (ProtobufCBinaryData){origin.environment.size, origin.environment.data};
+        arrival.environment = bytes_in(&origin.environment);
         arrival.umask = origin.umask;
         arrival.limits = origin.limit_list;
         arrival.n_limits = ORIGIN_LIMITS;

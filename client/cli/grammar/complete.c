@@ -18,6 +18,7 @@
 #include "client/lib/remote.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     PATIENCE = 1, /* seconds, for a farm that does not answer */
@@ -31,7 +32,7 @@ struct completion {
 };
 
 static void offer(const struct completion *completion, const char *text, const char *description) {
-    if (strncmp(text, completion->stem, strlen(completion->stem)) != 0)
+    if (!starts_with(text, completion->stem))
         return;
     struct buffer line = {0};
     MUST(buffer_format(&line, "word\t%.*s", (int)(completion->stem - completion->word),

@@ -132,7 +132,7 @@ struct kept {
 
 static int compare_use(const void *first, const void *second) {
     int64_t difference = ((const struct kept *)first)->used - ((const struct kept *)second)->used;
-    return (difference > 0) - (difference < 0);
+    return ASCENDING(difference, 0);
 }
 
 static uint64_t list_kept(const struct cache *cache, struct buffer *list) {

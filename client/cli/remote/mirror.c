@@ -13,6 +13,7 @@
 #include "common/quantity.h"
 #include "common/stamp.h"
 #include "lending.pb-c.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 
 #define CATALOGUE_LIMIT (64 * MIB)
@@ -54,7 +55,7 @@ static halter_stream *ask(const struct mirror *mirror, const Wire__Loan *loan,
     struct buffer packed = {0};
     MUST(codec_pack(loan, &packed));
     halter_stream *stream = stream_to_agent(mirror->job, mirror->task, WIRE__SUBJECT__KIND__LEND,
-                                            (ProtobufCBinaryData){packed.size, packed.data}, error);
+                                            bytes_in(&packed), error);
     buffer_free(&packed);
     return stream;
 }

@@ -43,7 +43,7 @@ void modules_note_request(struct proxy *proxy, const char *path) {
     if (!version || version[strspn(version, ".0123456789")] != '\0')
         return;
     struct buffer paths = {0};
-    MUST(buffer_append(&paths, path, strlen(path) + 1));
+    MUST(buffer_append_string(&paths, path));
     announce(proxy, proxy->process, &paths);
 }
 

@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #define LARGEST_SOURCE (16 * MIB)
 #define BYTE_ORDER_MARK "\uFEFF"
@@ -25,7 +26,7 @@ static bool is_as_built(const halter_frame *frame) {
 }
 
 static char *copy_line(char *text, unsigned number) {
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     for (; text && number > 1; number--)
         strsep(&text, "\n");

@@ -7,6 +7,7 @@
 #include "client/cli/transfer.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     TAIL_LINES = 5,
@@ -44,7 +45,7 @@ static bool starts_appendix(const char *line) {
         "Shadow byte legend (",
     };
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (strncmp(line, headings[i], strlen(headings[i])) == 0)
+        if (starts_with(line, headings[i]))
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"
+#include "common/text.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
@@ -14,7 +15,7 @@ static bool end_line(struct lines *lines, struct error *error) {
     MUST(buffer_append(&lines->line, "", 1));
     const char *line = (const char *)lines->line.data;
     lines->line.size = 0;
-    if (!lines->nul_separated && strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+    if (!lines->nul_separated && starts_with(line, UTF8_MARK))
         line += strlen(UTF8_MARK);
     bool is_blank = !line[lines->nul_separated ? 0 : strspn(line, " \t")];
     if (!is_blank && !lines->visit(lines->context, line, error))

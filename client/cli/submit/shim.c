@@ -15,6 +15,7 @@
 #include "client/lib/launch.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "proto/model/bytes.h"
 #include "proto/model/spec.h"
 #include "proto/net/folder.h"
 
@@ -57,7 +58,7 @@ static bool submit(struct shim *shim, halter_client *client) {
     halter_job *job = halter_job_new(client);
     MUST(job);
     Wire__Seating seating = WIRE__SEATING__INIT;
-    seating.launch = (ProtobufCBinaryData){shim->launch.name.size, shim->launch.name.data};
+    seating.launch = bytes_in(&shim->launch.name);
     seating.rank = shim->launch.rank;
     job->draft->seating = &seating;
     job->draft->spec.has_foreign = job->draft->spec.foreign = true;

@@ -8,6 +8,7 @@
 #include "client/web/debugger/sitting.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 /* Tasks that have just been set running get this long to stop, before the rest are asked. */
 #define SETTLING (250 * MILLISECOND)
@@ -144,7 +145,7 @@ void panels_conclude(struct sitting *sitting) {
 static bool is_of_system(const char *path) {
     static const char *const folders[] = {"/usr/include/", "/usr/lib/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+        if (starts_with(path, folders[i]))
             return true;
     return false;
 }
