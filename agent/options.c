@@ -16,32 +16,24 @@
 #include "proto/model/spec.h"
 #include "proto/net/folder.h"
 
-static const struct option known[] = {
-    {"dir", required_argument, NULL, 'd'},
-    {"access", required_argument, NULL, 'a'},
-    {"connect", required_argument, NULL, 'c'},
-    {"name", required_argument, NULL, 'n'},
-    {"slots", required_argument, NULL, 's'},
-    {"memory", required_argument, NULL, 'm'},
-    {"gpus", required_argument, NULL, 'G'},
-    {"tag", required_argument, NULL, 't'},
-    {"debug", no_argument, NULL, 'g'},
-    {"debug-listen", required_argument, NULL, 'L'},
-    {"debug-allow", required_argument, NULL, 'A'},
-    {"cache", required_argument, NULL, 'C'},
-    {"max-held", required_argument, NULL, 'H'},
-    {"log-level", required_argument, NULL, 'v'},
-    {"batch-share", no_argument, NULL, 'S'},
-    {"on-demand", no_argument, NULL, 'o'},
-    {"local", no_argument, NULL, 'l'},
-    {"batch-job", required_argument, NULL, 'J'},
-    {"batch-nodes", required_argument, NULL, 'N'},
-    {"until", required_argument, NULL, 'U'},
-    {"patience", required_argument, NULL, 'P'},
-    {"seat", required_argument, NULL, 'R'},
-    {"hint", required_argument, NULL, 'h'},
-    {0},
-};
+static bool use_folder(struct options *options, const char *folder, struct error *error) {
+    return folder_locate(options->folder, folder, error) &&
+           folder_access_path(options->access, options->folder, ROLE_AGENT, error);
+}
+
+static bool use_access(struct options *options, const char *path, struct error *error) {
+    options->folder[0] = '\0';
+    return snprintf(options->access, PATH_MAX, "%s", path) < PATH_MAX ||
+           fail(error, ERROR_LIMIT, "the access file's path is too long");
+}
+
+static bool parse_connect(struct options *options, const char *text, struct error *error) {
+    return address_parse(options->connect = text, &(struct address){0}, error);
+}
+
+static bool parse_name(struct options *options, const char *text, struct error *error) {
+    return spec_check_agent_name(options->name = text, error);
+}
 
 static bool parse_slots(struct options *options, const char *text, struct error *error) {
     uint64_t slots;
@@ -67,12 +59,21 @@ static bool parse_gpus(struct options *options, const char *text, struct error *
     return capacity_set_gpus(&options->capacity, (uint32_t)gpus, error);
 }
 
-static bool add_tag(struct buffer *tags, const char *tag, struct error *error) {
-    MUST(buffer_append_string(tags, tag));
-    return needs_check_tags(bytes_in(tags), error);
+static bool add_tag(struct options *options, const char *tag, struct error *error) {
+    MUST(buffer_append_string(&options->tags, tag));
+    return needs_check_tags(bytes_in(&options->tags), error);
 }
 
-static bool parse_seat(struct options *options, const char *text) {
+static bool add_allowed(struct options *options, const char *network, UNUSED struct error *error) {
+    MUST(buffer_append(&options->allowed, &network, sizeof network));
+    return true;
+}
+
+static bool set_log_level(UNUSED struct options *options, const char *name, struct error *error) {
+    return log_set_level(name, error);
+}
+
+static bool parse_seat(struct options *options, const char *text, UNUSED struct error *error) {
     char *rank;
     wire__seat__init(&options->seat);
     options->seat.job = strtoull(text, &rank, 10);
@@ -81,79 +82,89 @@ static bool parse_seat(struct options *options, const char *text) {
     return options->on_demand = true;
 }
 
-static bool use_folder(struct options *options, const char *folder, struct error *error) {
-    return folder_locate(options->folder, folder, error) &&
-           folder_access_path(options->access, options->folder, ROLE_AGENT, error);
-}
+#define MEMBER(name) .member = offsetof(struct options, name)
 
-static bool apply(struct options *options, int option, const char *value, struct error *error) {
-    switch (option) {
-    case 'd':
-        return use_folder(options, value, error);
-    case 'a':
-        options->folder[0] = '\0';
-        return snprintf(options->access, PATH_MAX, "%s", value) < PATH_MAX ||
-               fail(error, ERROR_LIMIT, "the access file's path is too long");
-    case 'c':
-        options->connect = value;
-        return address_parse(value, &(struct address){0}, error);
-    case 'n':
-        options->name = value;
-        return spec_check_agent_name(value, error);
-    case 's':
-        return parse_slots(options, value, error);
-    case 'm':
-        return parse_memory(options, value, error);
-    case 'G':
-        return parse_gpus(options, value, error);
-    case 't':
-        return add_tag(&options->tags, value, error);
-    case 'g':
-        return options->debug = true;
-    case 'L':
-        options->debugging.listen = value;
+static const struct rule {
+    const char *name;
+    enum {
+        FLAG,
+        TEXT,
+        COUNT,
+        SIZE,
+        DURATION,
+        OTHER, /* by `parse` */
+    } kind;
+    size_t member;
+    uint64_t most;
+    bool (*parse)(struct options *options, const char *text, struct error *error);
+} rules[] = {
+    /* As users give them to `halter agent`. */
+    {"dir", OTHER, .parse = use_folder},
+    {"access", OTHER, .parse = use_access},
+    {"connect", OTHER, .parse = parse_connect},
+    {"name", OTHER, .parse = parse_name},
+    {"slots", OTHER, .parse = parse_slots},
+    {"memory", OTHER, .parse = parse_memory},
+    {"gpus", OTHER, .parse = parse_gpus},
+    {"tag", OTHER, .parse = add_tag},
+    {"cache", SIZE, MEMBER(cache)},
+    {"debug", FLAG, MEMBER(debug)},
+    {"debug-listen", TEXT, MEMBER(debugging.listen)},
+    {"debug-allow", OTHER, .parse = add_allowed},
+    {"max-held", COUNT, MEMBER(max_held), .most = LIMIT_SLOTS},
+    {"log-level", OTHER, .parse = set_log_level},
+
+    /* From a coordinator, for its own agent. */
+    {"local", FLAG, MEMBER(local)},
+    {"on-demand", FLAG, MEMBER(on_demand)},
+
+    /* From a batch job's script, or its steward. */
+    {"batch-share", FLAG, MEMBER(takes_batch_share)},
+    {"batch-job", COUNT, MEMBER(tenure.batch_job), .most = UINT64_MAX},
+    {"batch-nodes", COUNT, MEMBER(tenure.nodes), .most = LIMIT_BATCH_NODES},
+    {"until", COUNT, MEMBER(tenure.until), .most = INT64_MAX / SECOND / 2},
+    {"patience", DURATION, MEMBER(tenure.patience)},
+
+    /* From `halter shim`. */
+    {"seat", OTHER, .parse = parse_seat},
+    {"hint", TEXT, MEMBER(hint)},
+};
+
+static bool apply(struct options *options, const struct rule *rule, const char *text,
+                  struct error *error) {
+    void *member = (char *)options + rule->member;
+    switch (rule->kind) {
+    case FLAG:
+        return *(bool *)member = true;
+    case TEXT:
+        *(const char **)member = text;
         return true;
-    case 'A':
-        MUST(buffer_append(&options->allowed, &value, sizeof value));
-        return true;
-    case 'C':
-        return quantity_parse_size(value, &options->cache, error);
-    case 'H':
-        return quantity_parse_count(value, LIMIT_SLOTS, &options->max_held, error);
-    case 'v':
-        return log_set_level(value, error);
-    case 'J':
-        return quantity_parse_count(value, UINT64_MAX, &options->tenure.batch_job, error);
-    case 'N':
-        return quantity_parse_count(value, LIMIT_BATCH_NODES, &options->tenure.nodes, error);
-    case 'U':
-        return quantity_parse_count(value, INT64_MAX / SECOND / 2, &options->tenure.until, error);
-    case 'P':
-        return quantity_parse_duration(value, &options->tenure.patience, error);
-    case 'S':
-        share_take(&options->capacity);
-        return true;
-    case 'o':
-        return options->on_demand = true;
-    case 'R':
-        return parse_seat(options, value);
-    case 'h':
-        options->hint = value;
-        return true;
-    case 'l':
-        return options->local = true;
-    default:
-        return fail(error, ERROR_INVALID, "run this program as `halter agent`");
+    case COUNT:
+        return quantity_parse_count(text, rule->most, member, error);
+    case SIZE:
+        return quantity_parse_size(text, member, error);
+    case DURATION:
+        return quantity_parse_duration(text, member, error);
+    case OTHER:
+        break;
     }
+    return rule->parse(options, text, error);
 }
 
 bool options_parse(struct options *options, int count, char **arguments, struct error *error) {
-    *options = (struct options){0};
+    *options = (struct options){.max_held = LIMIT_HELD_DEFAULT};
     capacity_find(&options->capacity);
-    options->max_held = LIMIT_HELD_DEFAULT;
-    for (int option; (option = getopt_long(count, arguments, "", known, NULL)) != -1;)
-        if (!apply(options, option, optarg, error))
+    struct option known[COUNT_OF(rules) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        known[i] = (struct option){.name = rules[i].name, .has_arg = rules[i].kind != FLAG};
+    for (int found, i; (found = getopt_long(count, arguments, "", known, &i)) != -1;) {
+        if (found != 0)
+            return fail(error, ERROR_INVALID, "run this program as `halter agent`");
+        if (!apply(options, &rules[i], optarg, error))
             return false;
+    }
+    if (options->takes_batch_share)
+        share_take(&options->capacity);
     options->command = arguments + optind;
     options->debugging.allow = BUFFER_ITEMS(&options->allowed, const char *);
     options->debugging.allow_count = BUFFER_COUNT(&options->allowed, const char *);

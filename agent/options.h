@@ -15,6 +15,7 @@ struct options {
     const char *connect;      /* or NULL */
     const char *name;         /* or NULL for the host's */
     struct capacity capacity; /* what it found, unless it was told otherwise */
+    bool takes_batch_share;   /* and no more: see machine/share.h */
     struct buffer tags;       /* argz */
     uint64_t max_held;
     uint64_t cache; /* bytes; 0 for the default */

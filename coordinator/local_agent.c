@@ -11,6 +11,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/process.h"
 #include "coordinator/session.h"
 #include "proto/net/folder.h"
@@ -33,18 +34,23 @@ bool local_agent_is_present(const struct server *server) {
             folder_is_locked(server->tenancy->locks, FOLDER_LOCK_AGENT));
 }
 
-static bool agrees(const char *setting, uint64_t value) {
-    return !setting || strtoull(setting, NULL, 10) == value;
+static bool agrees(const struct settings *settings, const char *option, uint64_t value) {
+    const char *const *given = settings_find(settings->agent_words, option);
+    return !given || strtoull(*given, NULL, 10) == value;
 }
 
 static bool is_as_asked(const struct settings *settings, const Wire__AgentHello *hello) {
     const char *tag = NULL;
-    for (size_t i = 0; i < settings->tag_count; i++)
+    for (const char *const *given = settings->agent_words; (given = settings_find(given, "--tag"));)
         if (!(tag = argz_next((const char *)hello->tags.data, hello->tags.len, tag)) ||
-            strcmp(tag, settings->tags[i]) != 0)
+            strcmp(tag, *given) != 0)
             return false;
-    return agrees(settings->slots, hello->slots) && agrees(settings->memory, hello->memory) &&
-           agrees(settings->gpus, hello->gpus);
+    return agrees(settings, "--slots", hello->slots) &&
+           agrees(settings, "--memory", hello->memory) && agrees(settings, "--gpus", hello->gpus);
+}
+
+static bool is_for_debugging(const struct settings *settings) {
+    return settings_find(settings->agent_words, "--debug") != NULL;
 }
 
 void local_agent_adopt(struct session *session, const Wire__AgentHello *hello) {
@@ -58,8 +64,8 @@ void local_agent_adopt(struct session *session, const Wire__AgentHello *hello) {
     agent->outgoing = !agent->wanted || !is_as_asked(settings, hello);
     if (agent->outgoing)
         core_drain_agent(server->core, hello->name, NULL);
-    else if (settings->debug != hello->debug)
-        core_mark_agent(server->core, hello->name, settings->debug, NULL);
+    else if (is_for_debugging(settings) != hello->debug)
+        core_mark_agent(server->core, hello->name, is_for_debugging(settings), NULL);
 }
 
 void local_agent_note_submission(struct server *server) {
@@ -89,35 +95,25 @@ static void announce(struct server *server, const struct error *failure) {
     }
 }
 
-static void add_option(const char **arguments, size_t *count, const char *name, const char *value) {
-    if (value) {
-        arguments[(*count)++] = name;
-        arguments[(*count)++] = value;
-    }
-}
-
 static bool start(struct server *server, struct error *error) {
     const struct settings *settings = server->settings;
     struct local_agent *agent = &server->local_agent;
     char program[PATH_MAX];
-    const char *arguments[18 + 2 * LIMIT_TAGS] = {program, "--local", "--dir", settings->folder};
-    size_t count = 4;
-    if (settings->debug)
-        arguments[count++] = "--debug";
-    if (settings->on_demand)
-        arguments[count++] = "--on-demand";
-    add_option(arguments, &count, "--slots", settings->slots);
-    add_option(arguments, &count, "--memory", settings->memory);
-    add_option(arguments, &count, "--gpus", settings->gpus);
-    add_option(arguments, &count, "--cache", settings->cache);
-    for (size_t i = 0; i < settings->tag_count; i++)
-        add_option(arguments, &count, "--tag", settings->tags[i]);
     int ends[2];
     if (!process_sibling(program, "halter-agent", error))
         return false;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail_errno(error, "cannot start the farm's agent");
-    pid_t pid = process_spawn(arguments, (int[]){-1, ends[1], STDERR_FILENO}, 3, error);
+    const char *own[] = {program, "--local", "--dir", settings->folder, "--on-demand"};
+    struct buffer words = {0};
+    MUST(buffer_append(&words, own, sizeof own - (settings->on_demand ? 0 : sizeof *own)));
+    const char *const *word = settings->agent_words;
+    do
+        MUST(buffer_append(&words, word, sizeof *word));
+    while (*word++);
+    pid_t pid = process_spawn(BUFFER_ITEMS(&words, const char *),
+                              (int[]){-1, ends[1], STDERR_FILENO}, 3, error);
+    buffer_free(&words);
     close(ends[1]);
     if (pid < 0) {
         close(ends[0]);
@@ -157,7 +153,7 @@ static void dismiss(struct server *server) {
 static void make_way_for_allocs(struct server *server) {
     struct local_agent *agent = &server->local_agent;
     const struct session *session = server->local_session;
-    if (server->allocator.allocs.count == 0 || server->settings->debug)
+    if (server->allocator.allocs.count == 0 || is_for_debugging(server->settings))
         return;
     agent->wanted = false;
     if (session && agent->displaced != session->peer->id) {

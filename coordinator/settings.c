@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/quantity.h"
 #include "proto/net/folder.h"
+#include <string.h>
 
 static const struct option options[] = {
     {"dir", required_argument, NULL, 'd'},
@@ -18,12 +19,6 @@ static const struct option options[] = {
     {"on-demand", no_argument, NULL, 'o'},
     {"idle", required_argument, NULL, 'i'},
     {"no-agent", no_argument, NULL, 'n'},
-    {"debug", no_argument, NULL, 'g'},
-    {"slots", required_argument, NULL, 's'},
-    {"memory", required_argument, NULL, 'm'},
-    {"gpus", required_argument, NULL, 'G'},
-    {"cache", required_argument, NULL, 'C'},
-    {"tag", required_argument, NULL, 't'},
     {"batch", no_argument, NULL, 'B'},
     {"wind-up", no_argument, NULL, 'W'},
     {"read", no_argument, NULL, 'r'},
@@ -55,25 +50,6 @@ static bool apply(struct settings *settings, int option, const char *value, stru
         return quantity_parse_duration(value, &settings->idle, error);
     case 'n':
         return settings->no_agent = true;
-    case 'g':
-        return settings->debug = true;
-    case 's':
-        settings->slots = value;
-        return true;
-    case 'm':
-        settings->memory = value;
-        return true;
-    case 'G':
-        settings->gpus = value;
-        return true;
-    case 'C':
-        settings->cache = value;
-        return true;
-    case 't':
-        if (settings->tag_count == LIMIT_TAGS)
-            return fail(error, ERROR_LIMIT, "an agent can have at most %d tags", LIMIT_TAGS);
-        settings->tags[settings->tag_count++] = value;
-        return true;
     case 'B':
         return settings->batch = true;
     case 'W':
@@ -91,5 +67,13 @@ bool settings_parse(struct settings *settings, int count, char **arguments, stru
     bool valid = true;
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;)
         valid = apply(settings, option, optarg, valid ? error : NULL) && valid;
+    settings->agent_words = (const char *const *)arguments + optind;
     return valid && (settings->folder[0] || folder_locate(settings->folder, NULL, error));
+}
+
+/* No value that libhalter gives looks like an option. */
+const char *const *settings_find(const char *const *words, const char *option) {
+    while (*words && strcmp(*words, option) != 0)
+        words++;
+    return *words ? words + 1 : NULL;
 }

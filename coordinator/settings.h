@@ -17,14 +17,8 @@ struct settings {
     bool background; /* it detaches, and runs an agent of its own */
     bool on_demand;  /* it exits after `idle` with nothing to do */
     int64_t idle;
-    bool no_agent;     /* on demand: until a submission, and it exits as soon as its clients have */
-    bool debug;        /* its agent is debug-enabled */
-    const char *slots; /* its agent's, or NULL; like the next three, a plain number */
-    const char *memory;
-    const char *gpus;
-    const char *cache;
-    const char *tags[LIMIT_TAGS];
-    size_t tag_count;
+    bool no_agent; /* on demand: until a submission, and it exits as soon as its clients have */
+    const char *const *agent_words; /* those after "--", which its agent is started with */
 
     bool batch;   /* it serves a batch job */
     bool wind_up; /* which is over: see curfew.h */
@@ -34,3 +28,6 @@ struct settings {
 
 /* Fills in what it can, even if it fails. */
 bool settings_parse(struct settings *settings, int count, char **arguments, struct error *error);
+
+/* The words that follow the first such option among an agent's, or NULL if it is not there. */
+const char *const *settings_find(const char *const *words, const char *option);

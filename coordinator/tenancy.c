@@ -163,7 +163,9 @@ bool tenancy_mark(const struct tenancy *tenancy, struct error *error) {
     add_option(&command, "--listen", settings->listen);
     add_option(&command, "--advertise", settings->advertise);
     add_option(&command, "--lease", settings->lease_text);
-    add_option(&command, "--slots", settings->no_agent ? "0" : settings->slots);
+    add_option(&command, "--slots", settings->no_agent ? "0" : NULL);
+    for (const char *const *word = settings->agent_words; *word; word++)
+        MUST(buffer_format(&command, " ") && spec_quote(*word, &command));
     /* On a full disk, the mark that is there will do. */
     bool marked = file_replace(path, command.data, command.size, error) ||
                   folder_has(settings->folder, FOLDER_MANAGED);

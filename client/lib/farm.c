@@ -93,14 +93,15 @@ static int launch_farm(const char *folder, const halter_farm_options *options,
     } choices[] = {
         {true, "--background", NULL},
         {options->no_agent, "--no-agent", NULL},
+        {options->listen != NULL, "--listen", options->listen},
+        {options->advertise != NULL, "--advertise", options->advertise},
+        {options->lease != 0, "--lease", lease},
+        {true, "--", NULL}, /* the rest are its agent's */
         {options->slots && !options->no_agent, "--slots", slots},
         {options->memory != 0, "--memory", memory},
         {options->gpus || options->no_gpus, "--gpus", gpus},
         {options->cache != 0, "--cache", cache},
         {options->debug, "--debug", NULL},
-        {options->listen != NULL, "--listen", options->listen},
-        {options->advertise != NULL, "--advertise", options->advertise},
-        {options->lease != 0, "--lease", lease},
     };
     const char *words[2 * (COUNT_OF(choices) + LIMIT_TAGS) + 1] = {0};
     size_t count = 0;

@@ -238,11 +238,12 @@ def test_waiting_on_a_farm_that_is_just_being_restarted(farm):
     waiting.wait(0)
 
 
-def test_the_advice_for_a_stopped_farm_keeps_its_options(farm):
-    farm.halter("up", "--slots", 0, "--listen", "127.0.0.2")
+@pytest.mark.parametrize("options", ["--slots 0", "--slots 3 --memory 4096 --debug --tag disk=ssd"])
+def test_the_advice_for_a_stopped_farm_keeps_its_options(farm, options):
+    farm.halter("up", *options.split(), "--listen", "127.0.0.2")
     farm.halter("down")
     advice = farm.halter("submit", "true", status=125).err
-    assert f"`halter up --dir {farm.dir} --listen 127.0.0.2 --slots 0`" in advice
+    assert f"`halter up --dir {farm.dir} --listen 127.0.0.2 {options}`" in advice
 
 
 def test_a_job_on_a_stopped_farm_is_cancelled_without_running_any(farm):
