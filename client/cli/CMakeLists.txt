@@ -1,10 +1,10 @@
 # Apart from the rest, for reports.
-add_library(cli_text STATIC submit/lines.c text.c)
-target_link_libraries(cli_text PUBLIC halter_internal)
+add_library(cli_text STATIC listing_json.c submit/lines.c text.c)
+target_link_libraries(cli_text PUBLIC halter_internal PkgConfig::jansson)
 
 add_library(cli STATIC)
 foreach(folder . debug doctor farm grammar group jobs remote run show submit)
-    halter_sources(sources ${folder} main.c submit/lines.c text.c)
+    halter_sources(sources ${folder} listing_json.c main.c submit/lines.c text.c)
     target_sources(cli PRIVATE ${sources})
 endforeach()
 target_link_libraries(cli PUBLIC cli_text debugger pending sources halter_internal allotment PkgConfig::jansson)

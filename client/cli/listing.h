@@ -1,9 +1,8 @@
 /* Rows on stdout, as aligned columns or as a JSON array, in memory that does not grow with them. */
 #pragma once
 
-#include <jansson.h>
-
 #include "client/cli/console.h"
+#include "client/cli/listing_json.h"
 #include "common/buffer.h"
 
 enum {
@@ -41,18 +40,3 @@ void listing_end(struct listing *listing, bool complete);
 
 /* Prints one value alone, and takes the reference. */
 void listing_print_json(json_t *value);
-
-struct field {
-    const char *name;
-    json_t *value;
-};
-
-/* Takes the values' references. `fields` ends with a zeroed one. */
-json_t *listing_json_object(const struct field *fields);
-
-/* A string whatever its bytes, or null for NULL. */
-json_t *listing_json_text(const char *text);
-
-/* The number, or null if it is not `known`. */
-json_t *listing_json_integer(bool known, json_int_t number);
-json_t *listing_json_real(bool known, double number);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/cli/debug/debug.h"
+#include "client/cli/listing_json.h"
 #include "common/macros.h"
 #include "common/memory.h"
 
@@ -31,14 +32,6 @@ static char *quote_mirror(const char *name) {
 
 /* ---- VS Code, with Microsoft's C/C++ extension */
 
-static json_t *json_text(const char *text) {
-    struct buffer valid = {0};
-    text_append_utf8(&valid, text);
-    json_t *string = json_stringn((char *)valid.data ?: "", valid.size);
-    buffer_free(&valid);
-    return string;
-}
-
 static void add_prompt(json_t *inputs, const char *id, const char *description) {
     MUST(json_array_append_new(inputs, json_pack("{s:s, s:s, s:s}", "id", id, "type",
                                                  "promptString", "description", description)) == 0);
@@ -61,11 +54,11 @@ static bool print_vscode(const struct setup *setup) {
         "{s:s, s:[{s:s, s:s, s:s, s:o, s:s, s:s, s:o, s:o, s:b, s:[{s:s}, {s:s}, {s:o}]}], s:o}",
         "version", "0.2.0", "configurations", "name", "Halter task", "type", "cppdbg", "request",
         "launch", "program",
-        json_text(setup->program[0] ? setup->program : "${input:halterProgram}"), "cwd",
-        "${workspaceFolder}", "MIMode", "gdb", "miDebuggerPath", json_text(debug_gdb_name()),
-        "miDebuggerServerAddress", json_text(address), "stopAtConnect", true, "setupCommands",
-        "text", "-enable-pretty-printing", "text", "-gdb-set remotetimeout 120", "text",
-        json_text(sources), "inputs", inputs);
+        listing_json_text(setup->program[0] ? setup->program : "${input:halterProgram}"), "cwd",
+        "${workspaceFolder}", "MIMode", "gdb", "miDebuggerPath",
+        listing_json_text(debug_gdb_name()), "miDebuggerServerAddress", listing_json_text(address),
+        "stopAtConnect", true, "setupCommands", "text", "-enable-pretty-printing", "text",
+        "-gdb-set remotetimeout 120", "text", listing_json_text(sources), "inputs", inputs);
     char *text = json_dumps(launch, JSON_INDENT(4));
     MUST(text);
     bool printed = console_print("%s\n", text);

@@ -46,13 +46,6 @@ static const halter_alloc_info *find(const halter_alloc_list *list, uint64_t id)
 
 /* ---- Listing */
 
-static json_t *words_json(const char *const *words) {
-    json_t *array = json_array();
-    for (; *words; words++)
-        MUST(json_array_append_new(array, listing_json_text(*words)) == 0);
-    return array;
-}
-
 static json_t *alloc_json(const halter_alloc_info *alloc) {
     json_t *jobs = json_array();
     for (const halter_batch_job *job = alloc->jobs; job < alloc->jobs + alloc->job_count; job++) {
@@ -75,8 +68,8 @@ static json_t *alloc_json(const halter_alloc_info *alloc) {
         {"max", json_integer(options->max)},
         {"idle", json_real((double)options->idle * MILLISECOND / SECOND)},
         {"setup", listing_json_text(options->setup)},
-        {"arguments", words_json(options->arguments)},
-        {"tags", words_json(options->tags)},
+        {"arguments", listing_json_texts(options->arguments)},
+        {"tags", listing_json_texts(options->tags)},
         {"jobs", jobs},
         {0},
     };

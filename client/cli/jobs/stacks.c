@@ -64,6 +64,7 @@ static void print_stacks(const struct target *target, const halter_stacks *stack
 
 json_t *stacks_json(const struct target *target, const halter_stacks *stacks) {
     json_t *object = tree_json(stacks);
+    json_object_set_new(object, "job", json_integer((json_int_t)halter_job_id(target->job)));
     json_object_set_new(object, "messages", is_empty(stacks) ? json_null() : find_messages(target));
     return object;
 }
@@ -86,12 +87,7 @@ static bool show_once(const struct invocation *invocation, const struct target *
 static void show_round(const struct invocation *invocation, const struct target *target,
                        const halter_stacks *stacks, bool is_first) {
     if (invocation->json) {
-        json_t *round = stacks_json(target, stacks);
-        char *line = json_dumps(round, 0);
-        MUST(line);
-        console_print("%s\n", line);
-        free(line);
-        json_decref(round);
+        listing_print_json(stacks_json(target, stacks));
         return;
     }
     bool redraws = *console_colour(STDOUT_FILENO, COLOUR_NONE);

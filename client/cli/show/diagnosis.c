@@ -237,21 +237,18 @@ json_t *diagnosis_json(const halter_diagnosis *diagnosis) {
     if (!diagnosis)
         return json_null();
     json_t *stacks = json_array();
-    json_t *notes = json_array();
+
     for (const halter_stack *const *stack = diagnosis->stacks; *stack; stack++)
         MUST(json_array_append_new(stacks, stack_json(*stack)) == 0);
-    for (const char *const *note = diagnosis->notes; *note; note++)
-        MUST(json_array_append_new(notes, listing_json_text(*note)) == 0);
     const struct field fields[] = {
         {"kind", json_string(diagnosis_kind_name(diagnosis->kind))},
-        {"signal",
-         listing_json_text(diagnosis->signal ? text_signal(diagnosis->signal).text : NULL)},
+        {"signal", listing_json_signal(diagnosis->signal)},
         {"fault_address", diagnosis->has_fault_address
                               ? json_sprintf("0x%" PRIx64, diagnosis->fault_address)
                               : json_null()},
         {"detail", listing_json_text(diagnosis->detail)},
         {"stacks", stacks},
-        {"notes", notes},
+        {"notes", listing_json_texts(diagnosis->notes)},
         {0},
     };
     return listing_json_object(fields);

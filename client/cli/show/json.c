@@ -8,7 +8,6 @@
 #include "client/cli/show/outcome.h"
 #include "client/cli/show/postmortem.h"
 #include "client/cli/submit/checking.h"
-#include "client/cli/text.h"
 #include "common/memory.h"
 
 static json_t *sentences_json(const halter_job *job,
@@ -64,7 +63,7 @@ json_t *json_of_task(uint64_t job, const halter_task *task) {
         {"state", json_string(halter_state_name(halter_task_state(task)))},
         {"reason", listing_json_text(halter_reason_name(halter_task_reason(task)))},
         {"exit_code", listing_json_integer(exit_code >= 0, exit_code)},
-        {"signal", listing_json_text(signal ? text_signal(signal).text : NULL)},
+        {"signal", listing_json_signal(signal)},
         {"message", listing_json_text(halter_task_message(task))},
         {"input", listing_json_text(halter_task_input(task))},
         {"name", listing_json_text(halter_task_name(task))},
@@ -95,9 +94,6 @@ json_t *json_of_task(uint64_t job, const halter_task *task) {
 }
 
 json_t *json_of_agent(const halter_agent_info *agent) {
-    json_t *tags = json_array();
-    for (const char *const *tag = agent->tags; *tag; tag++)
-        MUST(json_array_append_new(tags, listing_json_text(*tag)) == 0);
     const struct field fields[] = {
         {"name", listing_json_text(agent->name)},
         {"host", listing_json_text(agent->host)},
@@ -108,7 +104,7 @@ json_t *json_of_agent(const halter_agent_info *agent) {
         {"busy_memory", json_integer((json_int_t)agent->busy_memory)},
         {"gpus", json_integer(agent->gpus)},
         {"busy_gpus", json_integer(agent->busy_gpus)},
-        {"tags", tags},
+        {"tags", listing_json_texts(agent->tags)},
         {"debug", json_boolean(agent->debug)},
         {"connected", json_boolean(agent->connected)},
         {"draining", json_boolean(agent->draining)},
@@ -125,13 +121,14 @@ json_t *json_of_group(const struct invocation *invocation, uint64_t job,
     int signal = is_fault ? diagnosis->signal : group->signal;
     char *debug = command_suggest(invocation, "debug %" PRIu64 ".%u", job, group->example);
     const struct field fields[] = {
+        {"job", json_integer((json_int_t)job)},
         {"tasks", json_string(group->tasks)},
         {"count", json_integer((json_int_t)group->count)},
         {"state", json_string(halter_state_name(group->state))},
         {"held", listing_json_text(group->held)},
         {"reason", listing_json_text(halter_reason_name(group->reason))},
         {"exit_code", listing_json_integer(group->exit_code >= 0, group->exit_code)},
-        {"signal", listing_json_text(signal ? text_signal(signal).text : NULL)},
+        {"signal", listing_json_signal(signal)},
         {"kind", listing_json_text(diagnosis ? diagnosis_kind_name(diagnosis->kind) : NULL)},
         {"detail", listing_json_text(diagnosis ? diagnosis->detail : NULL)},
         {"example", json_integer(group->example)},
