@@ -1,12 +1,14 @@
 /* Reaching a farm, and the job or tasks that the command line names. */
 #include "client/cli/command.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/farm/farms.h"
+#include "client/cli/grammar/grammar.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"
@@ -17,7 +19,18 @@ bool command_report(const halter_error *error) {
     return console_fail("%s", error->message);
 }
 
-static void on_notice(UNUSED void *data, const char *message) {
+int command_refuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message;
+    MUST(vasprintf(&message, format, arguments) >= 0);
+    va_end(arguments);
+    console_fail("%s", message);
+    free(message);
+    return STATUS_ERROR;
+}
+
+void command_notice(UNUSED void *unused, const char *message) {
     console_say("%s", message);
 }
 
@@ -28,7 +41,7 @@ halter_client *command_connect(const struct invocation *invocation) {
         .address = invocation->address,
         .ssh = invocation->is_delegated ? "" : invocation->ssh,
         .ssh_farm = invocation->farm_name,
-        .notice = on_notice,
+        .notice = command_notice,
     };
     halter_error error;
     halter_client *client = halter_connect_with(&options, &error);
@@ -73,8 +86,7 @@ char *command_suggest(const struct invocation *invocation, const char *format, .
 /* Reads JOB or JOB.IDS. *ids points into `text`, or is NULL. */
 static bool parse_set(const char *text, uint64_t *job, const char **ids) {
     const char *dot = strchrnul(text, '.');
-    char name[32];
-    snprintf(name, sizeof name, "%.*s", (int)(dot - text), text);
+    const char *name = strndupa(text, (size_t)(dot - text));
     *job = HALTER_LAST_JOB;
     *ids = *dot ? dot + 1 : NULL;
     if (strcmp(name, "last") != 0 && !quantity_parse_count(name, INT64_MAX, job, NULL))
@@ -90,6 +102,15 @@ static bool parse_set(const char *text, uint64_t *job, const char **ids) {
     return true;
 }
 
+static bool refuse_tasks(const struct invocation *invocation, int job_length) {
+    const char *set = invocation->operands[0];
+    char *command = command_suggest(invocation, "tasks %s", set);
+    console_fail("`halter %s` takes a whole job: write %.*s, not %s (for those tasks: %s)",
+                 invocation->command->name, job_length, set, set, command);
+    free(command);
+    return false;
+}
+
 static bool open_target(const struct invocation *invocation, bool whole, struct target *target) {
     *target = (struct target){0};
     const char *text = invocation->operands[0];
@@ -98,8 +119,7 @@ static bool open_target(const struct invocation *invocation, bool whole, struct 
     if (!parse_set(text, &job, &ids))
         return false;
     if (ids && whole)
-        return console_fail("this takes a whole job: write %.*s, not %s", (int)(ids - text - 1),
-                            text, text);
+        return refuse_tasks(invocation, (int)(ids - text - 1));
 
     target->client = command_connect(invocation);
     if (!target->client)
@@ -126,4 +146,34 @@ void command_close(struct target *target) {
     halter_job_free(target->job);
     halter_disconnect(target->client);
     *target = (struct target){0};
+}
+
+struct phrase command_name_target(const struct target *target) {
+    uint64_t job = halter_job_id(target->job);
+    struct phrase name;
+    if (target->selection.ids) {
+        char *ids = text_ids(target->selection.ids, sizeof name.text / 2);
+        snprintf(name.text, sizeof name.text, "%" PRIu64 ".%s", job, ids);
+        free(ids);
+    } else {
+        snprintf(name.text, sizeof name.text, "job %" PRIu64, job);
+    }
+    return name;
+}
+
+bool command_say_empty(const struct target *target) {
+    console_say(target->selection.states ? "no task of %s is in that state" : "%s has no tasks",
+                command_name_target(target).text);
+    return false;
+}
+
+bool command_cancel_own(const struct invocation *invocation, halter_job *job) {
+    halter_error error;
+    if (halter_job_cancel(job, &error) == HALTER_OK)
+        return true;
+    char *command = command_suggest(invocation, "cancel %" PRIu64, halter_job_id(job));
+    console_fail("job %" PRIu64 " could not be cancelled: %s", halter_job_id(job), error.message);
+    console_detail("try again with: %s", command);
+    free(command);
+    return false;
 }

@@ -10,18 +10,6 @@ enum {
     PATIENCE_MILLISECONDS = 200, /* between looks at the interrupt flag */
 };
 
-static bool write_stdout(UNUSED void *data, const char *bytes, size_t size) {
-    return console_write(STDOUT_FILENO, bytes, size);
-}
-
-static bool write_stderr(UNUSED void *data, const char *bytes, size_t size) {
-    return console_write(STDERR_FILENO, bytes, size);
-}
-
-struct receiver transfer_to_console(int descriptor) {
-    return (struct receiver){.take = descriptor == STDOUT_FILENO ? write_stdout : write_stderr};
-}
-
 static bool drain(halter_stream *stream, uint64_t limit, struct receiver receiver) {
     char chunk[64 * KIB];
     int64_t timeout = 0;
@@ -82,8 +70,4 @@ bool transfer_should_retry(const halter_error *error) {
         return command_report(error);
     poll(NULL, 0, PATIENCE_MILLISECONDS);
     return !interrupt_is_pending();
-}
-
-bool command_copy_output(halter_task *task, halter_channel channel, int descriptor) {
-    return transfer_stored(task, channel, transfer_to_console(descriptor));
 }

@@ -9,9 +9,6 @@ struct receiver {
     void *data;
 };
 
-/* Passes bytes to console_write. */
-struct receiver transfer_to_console(int descriptor);
-
 /* Passes on at most `limit` bytes. False on a failure, which the user has been told of, or after
  * an interrupt. It rides out a coordinator's restart. */
 bool transfer(halter_task *task, const halter_read_options *options, uint64_t limit,

@@ -90,10 +90,8 @@ static void write_command(const char *folder, const struct command *command) {
     }
     fprintf(page, ".SS %s\n", common_options.title);
     write_group(page, &common_options);
-    if (command->examples) {
-        fputs(".SH EXAMPLES\n", page);
-        roff_example(page, command->examples);
-    }
+    fputs(".SH EXAMPLES\n", page);
+    roff_example(page, command->examples);
     fputs(".SH SEE ALSO\n.BR halter (1),\nand commands.md in " FURTHER_READING ".\n", page);
     roff_close(page);
 }

@@ -6,6 +6,7 @@
 #include "client/cli/grammar/invocation.h"
 #include "client/cli/listing.h"
 #include "client/cli/submit/placement.h"
+#include "client/cli/submit/submit.h"
 #include "client/cli/submit/workload.h"
 #include "client/web/dashboard.h"
 #include "client/web/once.h"
@@ -69,7 +70,7 @@ static uint64_t submit(void *context) {
         whole.program = given.program;
         whole.job = given.job;
         struct target target;
-        if (command_submit(&whole, false, &target)) {
+        if (submit_job(&whole, false, &target)) {
             placement_warn(target.job, &whole.job);
             id = halter_job_id(target.job);
             command_close(&target);

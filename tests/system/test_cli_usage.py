@@ -24,6 +24,12 @@ def test_help_can_be_asked_for_in_every_usual_way(farm):
     assert farm.halter("-h", "agents", "debug").out == expected
 
 
+def test_help_lists_the_commands_that_share_a_first_word(farm):
+    assert "alloc remove" in farm.halter("help", "alloc").out
+    assert farm.halter("alloc", "--help").out == farm.halter("help", "alloc").out
+    assert "agents drain" in farm.halter("help", "agents").out
+
+
 def test_every_command_and_option_has_help_and_is_in_the_reference(farm):
     reference = (SOURCE / "docs/commands.md").read_text()
     names = command_names(farm)
@@ -41,7 +47,12 @@ MISTAKES = [
     ("sumbit --array 1-2 -- true", "did you mean 'submit'"),
     ("frobnicate", "no command 'frobnicate'"),
     ("agents drian a1", "did you mean 'agents drain'"),
-    ("keys", "did you mean 'keys rotate'"),
+    ("alloc", "(see `halter help alloc`)"),
+    ("agents list", "did you mean 'agents'"),
+    ("version", "did you mean '--version'"),
+    ("help run fast", "no command 'run fast'"),
+    ("--frobnicate", "there is no option --frobnicate"),
+    ("submit --label -- true", "though `halter run` has"),
     ("help stauts", "did you mean 'status'"),
     ("run --aray 1-2 -- true", "did you mean --array"),
     ("status -json", "did you mean --json"),
@@ -61,14 +72,14 @@ MISTAKES = [
     ("run --env PLAIN -- true", "'PLAIN' is not NAME=VALUE"),
     ("run --stdin absent -- true", "absent: No such file"),
     ("run --stdin . -- true", "Is a directory"),
-    ("run --debug=lldb -- true", "'lldb' is not a debugger"),
+    ("run --debug=lldb -- true", "'lldb' is not gdb, java or python"),
     ("run --live --keep-order -- true", "only one"),
     ("tasks", "usage: halter tasks SET"),
     ("tasks 1 2", "unexpected argument 2"),
     ("tasks first", "'first' names no job"),
     ("tasks 0", "no job 0"),
     ("tasks 1.x", "1.x"),
-    ("tasks 1 --state broken", "'broken' is not one of"),
+    ("tasks 1 --state broken", "'broken' is not waiting, running"),
     ("wait 1.0", "write 1, not 1.0"),
     ("output 1 --attempt 0", "at least 1"),
     ("output 1 --stderr --log", "only one"),
@@ -76,9 +87,11 @@ MISTAKES = [
     ("forget 1 --older-than 1d", "either a JOB"),
     ("forget --older-than old", "'old' is not a duration"),
     ("debug 1.0 -- true", "not both"),
+    ("debug 1.0 --from tasks", "not both"),
+    ("debug --state failed -- true", "--state is for tasks that the farm has"),
     ("debug 1.0 --timeout 5", "--timeout is for a new job"),
-    ("agents debug a1 maybe", "neither on nor off"),
-    ("keys rotate mine", "neither client nor agent"),
+    ("agents debug a1 maybe", "'maybe' is not on or off"),
+    ("keys rotate mine", "'mine' is not client or agent"),
     ("agent --slots 0", "at least 1"),
     ("up --slots 99999", "too large"),
     ("up --slots 0 --debug", "--slots 0 starts none"),

@@ -79,7 +79,7 @@ def test_it_answers_as_the_command_line_does(farm, program):
         ("/api/jobs/0/cancel", {}, 404, "count from 1"),
         ("/api/jobs/1/tasks/9", None, 404, "9"),
         ("/api/jobs/1/tasks/1?attempt=2", None, 404, "no attempt 2"),
-        ("/api/jobs/1/tasks?state=%ff", None, 400, "is not one of"),
+        ("/api/jobs/1/tasks?state=%ff", None, 400, "is not waiting"),
         ("/api/jobs/1/tasks/1/output?size=99999999", None, 400, "size"),
         ("/api/jobs/1/retry", None, 404, "no GET"),
         ("/api/jobs/1/retry", {"task": "1"}, 400, "task"),

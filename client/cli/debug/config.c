@@ -152,18 +152,15 @@ static bool describe(struct setup *setup) {
     const struct invocation *invocation = setup->invocation;
     if (invocation->operands[0])
         return describe_task(setup);
-    if (invocation->program && (invocation->program[1] || invocation->job.first))
+    if (invocation->job.first || (invocation->program && invocation->program[1]))
         return console_fail("--print-config submits nothing: after --, give the program alone");
     return !invocation->program || realpath(invocation->program[0], setup->program) ||
            console_fail("cannot find %s: %m", invocation->program[0]);
 }
 
 int debug_print_config(const struct invocation *invocation) {
-    const char *ide = invocation->debug.ide;
-    bool is_eclipse = strcmp(ide, "eclipse") == 0;
+    bool is_eclipse = strcmp(invocation->debug.ide, "eclipse") == 0;
     struct setup setup = {.invocation = invocation};
-    bool printed = (is_eclipse || !*ide || strcmp(ide, "vscode") == 0 ||
-                    console_fail("--print-config: '%s' is neither vscode nor eclipse", ide)) &&
-                   describe(&setup) && (is_eclipse ? print_eclipse : print_vscode)(&setup);
+    bool printed = describe(&setup) && (is_eclipse ? print_eclipse : print_vscode)(&setup);
     return printed ? 0 : STATUS_ERROR;
 }

@@ -4,8 +4,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "client/cli/grammar/help.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/show/outcome.h"
+#include "client/cli/submit/submit.h"
 #include "common/quantity.h"
 
 static bool wants_gdb(const struct debug_options *options) {
@@ -18,10 +20,12 @@ static bool suits_group(const struct debug_options *options) {
 
 static bool check_options(const struct invocation *invocation) {
     const struct debug_options *options = &invocation->debug;
-    if (!invocation->operands[0] && !invocation->program)
-        return console_fail("an argument is missing; usage: halter debug JOB.TASK [options]");
-    if (options->rerun && invocation->program)
-        return console_fail("--rerun is for a task that has finished, not for a new command");
+    bool submits = invocation_submits(invocation);
+    if (!invocation->operands[0] && !submits)
+        return help_misused(invocation->command, "an argument is missing");
+    if (submits && (options->rerun || invocation->states))
+        return console_fail("%s is for tasks that the farm has, not for a new command",
+                            options->rerun ? "--rerun" : "--state");
     if (options->report && !suits_group(options))
         return console_fail("--report does not go with --stdio, --listen or --rerun");
     if (options->stdio && options->listen.given)
@@ -51,18 +55,17 @@ static bool submits_group(const struct invocation *invocation) {
 
 static bool open_job(struct debuggee *debuggee) {
     const struct invocation *invocation = debuggee->invocation;
-    if (invocation->program && wants_gdb(&invocation->debug) && !submits_group(invocation) &&
-        !debug_has_gdb())
+    bool submits = invocation_submits(invocation);
+    if (submits && wants_gdb(&invocation->debug) && !submits_group(invocation) && !debug_has_gdb())
         return false;
-    /* While stdin is being read there is no job yet, and Ctrl-C must simply end this process. */
-    if (!invocation->job.input)
+
+    if (!submit_reads_first(&invocation->job))
         catch_signals();
-    if (invocation->program ? !command_submit(invocation, true, &debuggee->target)
-                            : !command_open_set(invocation, &debuggee->target))
+    if (submits ? !submit_job(invocation, true, &debuggee->target)
+                : !command_open_set(invocation, &debuggee->target))
         return false;
-    if (invocation->job.input)
-        catch_signals();
-    if (invocation->program)
+    catch_signals();
+    if (submits)
         debuggee_adopt(debuggee);
     else
         halter_job_skip_results(debuggee->target.job);
@@ -102,7 +105,7 @@ bool debuggee_find(struct debuggee *debuggee) {
     }
     halter_listing_free(listing);
     if (first == HALTER_END)
-        return console_fail("no task of %s is in that state", debuggee->invocation->operands[0]);
+        return command_say_empty(target);
     debuggee->is_several = second == HALTER_OK;
     if (debuggee->is_several)
         return suits_group(&debuggee->invocation->debug) || refuse_several(debuggee);
@@ -131,13 +134,11 @@ static int debug_on_stdio(struct debuggee *debuggee) {
 /* This command's own task has ended without ever halting. */
 static int refuse_ended(const struct debuggee *debuggee) {
     const halter_task *task = debuggee->task;
-    if (halter_task_state(task) != HALTER_FAILED) {
-        console_fail("task %s has %s", debuggee->name,
-                     halter_task_state(task) == HALTER_CANCELLED
-                         ? "already been cancelled"
-                         : "succeeded, and met no error to stop at");
-        return STATUS_ERROR;
-    }
+    if (halter_task_state(task) != HALTER_FAILED)
+        return command_refuse("task %s has %s", debuggee->name,
+                              halter_task_state(task) == HALTER_CANCELLED
+                                  ? "already been cancelled"
+                                  : "succeeded, and met no error to stop at");
     char *outcome = outcome_describe(task);
     console_fail("task %s %s", debuggee->name, outcome);
     free(outcome);
@@ -186,11 +187,9 @@ static int debug(struct debuggee *debuggee) {
         return debug_group(debuggee);
     if (!debuggee_ask(debuggee))
         return STATUS_ERROR;
-    if (options->rerun && !debuggee_has_ended(debuggee)) {
-        console_fail("task %s is %s, and --rerun is for one that has finished", debuggee->name,
-                     halter_state_name(halter_task_state(debuggee->task)));
-        return STATUS_ERROR;
-    }
+    if (options->rerun && !debuggee_has_ended(debuggee))
+        return command_refuse("task %s is %s, and --rerun is for one that has finished",
+                              debuggee->name, halter_state_name(halter_task_state(debuggee->task)));
     bool may_wait_long = !debuggee->is_own && halter_task_state(debuggee->task) == HALTER_WAITING;
     if ((may_wait_long && wants_gdb(options) && !debug_has_gdb()) ||
         !debuggee_await_start(debuggee))

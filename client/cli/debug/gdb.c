@@ -18,6 +18,7 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
+#include "common/search.h"
 
 __asm__(".pushsection .rodata\n"
         "debug_start_script: .incbin \"client/cli/debug/start.gdb\"\n"
@@ -54,6 +55,16 @@ const char *debug_gdb_name(void) {
     return chosen && *chosen ? chosen : "gdb";
 }
 
+static bool refuse(int cause) {
+    return console_fail("cannot run %s: %s (install the gdb package, or set HALTER_GDB)",
+                        debug_gdb_name(), strerror(cause));
+}
+
+bool debug_has_gdb(void) {
+    char path[PATH_MAX];
+    return search_program(path, debug_gdb_name()) || refuse(ENOENT);
+}
+
 /* It stays in this process's group, so that the terminal and Ctrl-C are its own. */
 static pid_t spawn(const char *const *arguments, const posix_spawn_file_actions_t *actions) {
     posix_spawnattr_t attributes;
@@ -68,23 +79,7 @@ static pid_t spawn(const char *const *arguments, const posix_spawn_file_actions_
     pid_t pid;
     int cause = posix_spawnp(&pid, arguments[0], actions, &attributes, (char **)arguments, environ);
     posix_spawnattr_destroy(&attributes);
-    if (cause == 0)
-        return pid;
-    console_fail("cannot run %s: %s (install the gdb package, or set HALTER_GDB)", arguments[0],
-                 strerror(cause));
-    return -1;
-}
-
-bool debug_has_gdb(void) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
-    pid_t pid = spawn((const char *[]){debug_gdb_name(), "--version", NULL}, &actions);
-    posix_spawn_file_actions_destroy(&actions);
-    if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-    return pid > 0;
+    return cause == 0 || refuse(cause) ? pid : -1;
 }
 
 /* gdb connects to a socket only by a path. This one's is removed at once, which leaves the
@@ -126,11 +121,6 @@ static bool open_inherited(struct gdb *gdb, const struct debuggee *debuggee,
     return file_write(inherited[INHERITED_SCRIPT], debug_start_script, strlen(debug_start_script));
 }
 
-static void add(struct buffer *arguments, const char *first, const char *second) {
-    MUST(buffer_append(arguments, &first, sizeof first) &&
-         (!second || buffer_append(arguments, &second, sizeof second)));
-}
-
 /* One of the script's commands. */
 static const char *choose_opening(const halter_task *task) {
     if (halter_task_state(task) != HALTER_HALTED)
@@ -142,30 +132,27 @@ static const char *choose_opening(const halter_task *task) {
 static void list_arguments(const struct gdb *gdb, const struct debuggee *debuggee,
                            struct buffer *arguments) {
     const struct debug_options *options = &debuggee->invocation->debug;
-    add(arguments, debug_gdb_name(), options->batch ? "--batch" : "--quiet");
+    words_add(arguments, debug_gdb_name());
+    words_add(arguments, options->batch ? "--batch" : "--quiet");
     if (debuggee->has_mirror)
-        add(arguments, "--directory", MIRROR);
+        words_add_option(arguments, "--directory", MIRROR);
     if (debuggee->has_mirror && (gdb->core_program || debuggee->mirror.is_sysroot)) {
-        add(arguments, "-ex", "set sysroot " MIRROR);
-        add(arguments, "-ex", "set solib-search-path " MIRROR "/" CACHE_RELATIVE);
+        words_add_option(arguments, "-ex", "set sysroot " MIRROR);
+        words_add_option(arguments, "-ex", "set solib-search-path " MIRROR "/" CACHE_RELATIVE);
     }
     /* The farm notices a broken connection itself, so a slow reply is only slow. */
-    add(arguments, "-ex", "set remotetimeout 120");
+    words_add_option(arguments, "-ex", "set remotetimeout 120");
     /* Not told that it has attached, gdb takes the task for its own, and ends it on quitting. */
     if (debuggee->is_own)
-        add(arguments, "-ex", "set remote query-attached-packet off");
-    add(arguments, "-x", "/dev/fd/6");
+        words_add_option(arguments, "-ex", "set remote query-attached-packet off");
+    words_add_option(arguments, "-x", "/dev/fd/6");
     if (gdb->core_program) {
-        add(arguments, "--se", gdb->core_program);
-        add(arguments, "-ex", "halter-open-core");
+        words_add_option(arguments, "--se", gdb->core_program);
+        words_add_option(arguments, "-ex", "halter-open-core");
     } else {
-        add(arguments, "-ex", choose_opening(debuggee->task));
+        words_add_option(arguments, "-ex", choose_opening(debuggee->task));
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&options->script, struct occurrence); i++) {
-        const struct occurrence *step = &BUFFER_ITEMS(&options->script, struct occurrence)[i];
-        add(arguments, step->option, step->value);
-    }
-    add(arguments, NULL, NULL);
+    words_add_all(arguments, words_of(&options->script));
 }
 
 static bool start(struct gdb *gdb, const struct debuggee *debuggee) {
@@ -177,7 +164,7 @@ static bool start(struct gdb *gdb, const struct debuggee *debuggee) {
             posix_spawn_file_actions_adddup2(&actions, inherited[i], FIRST_INHERITED + i);
         struct buffer arguments = {0};
         list_arguments(gdb, debuggee, &arguments);
-        gdb->pid = spawn(BUFFER_ITEMS(&arguments, const char *), &actions);
+        gdb->pid = spawn(words_of(&arguments), &actions);
         buffer_free(&arguments);
         posix_spawn_file_actions_destroy(&actions);
     } else {

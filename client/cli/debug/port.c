@@ -12,7 +12,7 @@
 
 #include "client/cli/debug/debug.h"
 #include "client/cli/debug/jdb.h"
-#include "client/cli/submit/checking.h"
+#include "client/cli/show/debugger.h"
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/peer.h"
@@ -55,7 +55,7 @@ static bool invite(struct port *port, uint16_t number) {
     snprintf(address, sizeof address, "127.0.0.1:%u", number);
     if (debugger == HALTER_DEBUGGER_JAVA && !debuggee->invocation->debug.listen.given)
         return (port->jdb = jdb_start(address)) > 0;
-    char *advice = checking_connection_advice(debugger, address);
+    char *advice = debugger_advice(debugger, address);
     console_say("task %s is waiting for: %s", debuggee->name, advice);
     free(advice);
     return console_print("%s\n", address) && console_flush();

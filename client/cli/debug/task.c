@@ -142,17 +142,9 @@ void debuggee_show_diagnosis(const struct debuggee *debuggee) {
 /* ---- After */
 
 bool debuggee_cancel(struct debuggee *debuggee) {
-    halter_error error;
-    if (debuggee->cancelled || halter_job_cancel(debuggee->target.job, &error) == HALTER_OK) {
-        debuggee->cancelled = true;
-        return true;
-    }
-    uint64_t job = halter_job_id(debuggee->target.job);
-    char *command = command_suggest(debuggee->invocation, "cancel %" PRIu64, job);
-    console_fail("job %" PRIu64 " could not be cancelled: %s", job, error.message);
-    console_detail("try again with: %s", command);
-    free(command);
-    return false;
+    if (!debuggee->cancelled)
+        debuggee->cancelled = command_cancel_own(debuggee->invocation, debuggee->target.job);
+    return debuggee->cancelled;
 }
 
 static bool has_ended(struct debuggee *debuggee) {

@@ -121,11 +121,6 @@ int command_agents(const struct invocation *invocation) {
 }
 
 int command_agents_debug(const struct invocation *invocation) {
-    const char *setting = invocation->operands[1];
-    if (strcmp(setting, "on") != 0 && strcmp(setting, "off") != 0) {
-        console_fail("'%s' is neither on nor off; usage: halter agents debug NAME on|off", setting);
-        return STATUS_ERROR;
-    }
     return command_with_client(invocation, mark_agent);
 }
 

@@ -153,10 +153,6 @@ static bool announce(const struct invocation *invocation, halter_client *client,
 
 static bool add(const struct invocation *invocation, halter_client *client) {
     const struct alloc_options *given = &invocation->alloc;
-    size_t tag_count = BUFFER_COUNT(&invocation->farm.tags, struct occurrence);
-    const char **tags = must_allocate(tag_count + 1, sizeof *tags);
-    for (size_t i = 0; i < tag_count; i++)
-        tags[i] = BUFFER_ITEMS(&invocation->farm.tags, struct occurrence)[i].value;
     halter_alloc_options options = {
         .system = given->system,
         .time = howmany(given->time, MILLISECOND),
@@ -164,11 +160,11 @@ static bool add(const struct invocation *invocation, halter_client *client) {
         .idle = howmany(given->idle, MILLISECOND),
         .setup = given->setup,
         .arguments = invocation->program,
-        .tags = tags,
+        .tags = words_of(&invocation->farm.tags),
     };
     halter_error error;
     int64_t id = halter_alloc_add(client, &options, &error);
-    free(tags);
+
     if (id >= 0)
         return announce(invocation, client, (uint64_t)id);
     command_report(&error);
@@ -181,10 +177,8 @@ static bool add(const struct invocation *invocation, halter_client *client) {
 }
 
 static int add_for(const struct invocation *invocation, halter_batch_system system) {
-    if (invocation->alloc.time == 0) {
-        console_fail("say how long each batch job is to last, such as --time 4h");
-        return STATUS_ERROR;
-    }
+    if (invocation->alloc.time == 0)
+        return command_refuse("say how long each batch job is to last, such as --time 4h");
     struct invocation chosen = *invocation;
     chosen.alloc.system = system;
     return command_with_client(&chosen, add);
@@ -223,7 +217,7 @@ static bool await_removal(halter_client *client, uint64_t id) {
 static bool remove_alloc(const struct invocation *invocation, halter_client *client) {
     uint64_t id;
     if (!quantity_parse_count(invocation->operands[0], INT64_MAX, &id, NULL))
-        return console_fail("'%s' is not an alloc's number (`halter alloc list` shows them)",
+        return console_fail("'%s' is not an alloc's id (`halter alloc list` shows them)",
                             invocation->operands[0]);
     halter_error error;
     if (halter_alloc_remove(client, id, &error) != HALTER_OK)

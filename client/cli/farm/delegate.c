@@ -23,10 +23,6 @@
  * that it suggests are right for the user. */
 #define DELEGATED "HALTER_DELEGATED"
 
-static void on_notice(UNUSED void *data, const char *message) {
-    console_say("%s", message);
-}
-
 static int send_away(const struct invocation *invocation, const char *host,
                      const char *const *words) {
     struct buffer command = {0};
@@ -34,7 +30,7 @@ static int send_away(const struct invocation *invocation, const char *host,
         MUST(buffer_format(&command, "--ssh%c%s%c", 0, host, 0));
     for (; *words; words++)
         MUST(buffer_append_string(&command, *words));
-    halter_client visitor = {.notice = on_notice};
+    halter_client visitor = {.notice = command_notice};
     struct error error;
     int status = STATUS_ERROR;
     if (remote_open(&visitor, &(halter_connect_options){.ssh = host}, &command, &error)) {
@@ -58,11 +54,10 @@ int delegate_dispatch(struct invocation *invocation, const char *const *words) {
         invocation->is_delegated = true;
     } else if (host && command->venue == VENUE_FARM_HOST) {
         return send_away(invocation, host, words);
-    } else if (command->venue == VENUE_HERE && host && invocation->ssh) {
-        console_fail("`halter %s` runs on the machine where it is started, and takes no --ssh",
-                     command->name);
-        return STATUS_ERROR;
-    }
+    } else if (command->venue == VENUE_HERE && host && invocation->ssh)
+        return command_refuse(
+            "`halter %s` runs on the machine where it is started, and takes no --ssh",
+            command->name);
     if (command->venue != VENUE_ANYWHERE)
         unsetenv("HALTER_SSH");
     bool is_gateways_to_choose = host && command->venue == VENUE_ANYWHERE;

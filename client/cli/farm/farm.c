@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
@@ -38,10 +39,6 @@ bool farm_check_local(const struct invocation *invocation) {
 
 static int start(const struct invocation *invocation, halter_error *error) {
     const struct farm_options *given = &invocation->farm;
-    size_t tag_count = BUFFER_COUNT(&given->tags, struct occurrence);
-    const char **tags = must_allocate(tag_count + 1, sizeof *tags);
-    for (size_t i = 0; i < tag_count; i++)
-        tags[i] = BUFFER_ITEMS(&given->tags, struct occurrence)[i].value;
     halter_farm_options options = {
         .dir = invocation->dir,
         .slots = given->slots.value,
@@ -49,16 +46,14 @@ static int start(const struct invocation *invocation, halter_error *error) {
         .memory = given->memory,
         .gpus = given->gpus.value,
         .no_gpus = given->gpus.given && given->gpus.value == 0,
-        .tags = tags,
+        .tags = words_of(&invocation->farm.tags),
         .cache = given->cache,
         .debug = given->debug,
         .listen = given->listen,
         .advertise = given->advertise,
-        .lease = (given->lease + MILLISECOND - 1) / MILLISECOND,
+        .lease = howmany(given->lease, MILLISECOND),
     };
-    int code = halter_farm_start(&options, error);
-    free(tags);
-    return code;
+    return halter_farm_start(&options, error);
 }
 
 static bool announce(const struct invocation *invocation, halter_client *client) {
@@ -120,11 +115,9 @@ int command_up(const struct invocation *invocation) {
     if (!farm_check_local(invocation))
         return STATUS_ERROR;
     const struct farm_options *given = &invocation->farm;
-    if (given->slots.given && !given->slots.value && find_agent_option(given)) {
-        console_fail("%s is for the farm's agent, and --slots 0 starts none",
-                     find_agent_option(given));
-        return STATUS_ERROR;
-    }
+    if (given->slots.given && !given->slots.value && find_agent_option(given))
+        return command_refuse("%s is for the farm's agent, and --slots 0 starts none",
+                              find_agent_option(given));
     /* It would lead the connections below to some other farm. */
     unsetenv("HALTER_ACCESS");
 
@@ -165,9 +158,6 @@ static bool rotate(const struct invocation *invocation, halter_client *client) {
     const char *role = invocation->operands[0];
     bool clients = !role || strcmp(role, "client") == 0;
     bool agents = !role || strcmp(role, "agent") == 0;
-    if (!clients && !agents)
-        return console_fail("'%s' is neither client nor agent; leave it out to replace both keys",
-                            role);
     halter_error error;
     if (halter_farm_rotate_keys(client, clients, agents, &error) != HALTER_OK)
         return command_report(&error);

@@ -199,10 +199,8 @@ static bool hear_visitor(struct gateway *gateway) {
 }
 
 int command_gateway(UNUSED const struct invocation *invocation) {
-    if (isatty(STDIN_FILENO)) {
-        console_fail("this is for --ssh to run: try `halter --ssh HOST status`");
-        return STATUS_ERROR;
-    }
+    if (isatty(STDIN_FILENO))
+        return command_refuse("this is for --ssh to run: try `halter --ssh HOST status`");
     unsetenv("HALTER_SSH"); /* the two machines may have the same login scripts */
     struct gateway gateway = {0};
     MUST(buffer_format(&gateway.outgoing, PASSAGE_MARK));

@@ -1,38 +1,23 @@
-/* halter web: this process becomes the server, which alone needs libmicrohttpd and the pages. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
+/* halter web. Only the server needs libmicrohttpd and the pages. */
 #include "client/cli/command.h"
+#include "client/cli/handover.h"
 #include "client/lib/launch.h"
-#include "common/macros.h"
+
+#define SERVER "halter-web"
 
 int command_web(const struct invocation *invocation) {
-    char port[16];
-    snprintf(port, sizeof port, "%u", invocation->port.value);
-    const char *const options[][2] = {
-        {"--port", port},
-        {"--dir", invocation->dir},
-        {"--farm", invocation->farm_folder ? NULL : invocation->farm_name},
-        {"--access", invocation->access},
-        {"--connect", invocation->address},
-        {"--ssh", invocation->ssh},
-    };
-    const char *words[2 * COUNT_OF(options) + 3] = {"halter-web", "web"};
-    for (size_t i = 0, count = 2; i < COUNT_OF(options); i++) {
-        if (options[i][1]) {
-            words[count++] = options[i][0];
-            words[count++] = options[i][1];
-        }
-    }
     char path[PATH_MAX];
-    if (launch_locate(path, words[0], &(struct error){0})) {
-        execv(path, (char **)words);
-        console_fail("cannot run %s: %s", path, strerror(errno));
-    } else {
-        console_fail(
-            "this Halter has no halter-web, which is built only where libmicrohttpd and d3 "
-            "are installed (on Debian: libmicrohttpd-dev and node-d3)");
-    }
-    return STATUS_ERROR;
+    if (!launch_locate(path, SERVER, NULL))
+        return command_refuse("this Halter has no " SERVER
+                              ", which is built only where libmicrohttpd and d3 are installed (on "
+                              "Debian: libmicrohttpd-dev and node-d3)");
+    struct buffer words = {0};
+    words_add_all(&words, (const char *[]){SERVER, "web", NULL});
+    words_add_all(&words, words_of(&invocation->own_options));
+    words_add_option(&words, "--dir", invocation->dir);
+    words_add_option(&words, "--farm", invocation->farm_folder ? NULL : invocation->farm_name);
+    words_add_option(&words, "--access", invocation->access);
+    words_add_option(&words, "--connect", invocation->address);
+    words_add_option(&words, "--ssh", invocation->ssh);
+    return handover(&words);
 }

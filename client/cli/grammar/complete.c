@@ -117,11 +117,6 @@ static void offer_farms(struct completion *completion) {
     farms_each_name(offer_farm, completion);
 }
 
-static void offer_states(struct completion *completion) {
-    for (halter_state state = 0; halter_state_name(state); state++)
-        offer(completion, halter_state_name(state), "");
-}
-
 static void offer_files(UNUSED struct completion *completion) {
     console_print("files\n");
 }
@@ -147,19 +142,17 @@ static const struct placeholder {
     const char *name;
     void (*offer)(struct completion *completion);
 } placeholders[] = {
-    {"JOB", offer_jobs},         {"SET", offer_jobs},   {"AGENT", offer_agents},
-    {"ALLOC", offer_allocs},     {"FARM", offer_farms}, {"STATE", offer_states},
-    {"FILE", offer_files},       {"PATH", offer_files}, {"DIR", offer_folders},
-    {"COMMAND", offer_commands},
+    {"JOB", offer_jobs},     {"SET", offer_jobs},    {"AGENT", offer_agents},
+    {"ALLOC", offer_allocs}, {"FARM", offer_farms},  {"FILE", offer_files},
+    {"PATH", offer_files},   {"DIR", offer_folders}, {"COMMAND", offer_commands},
 };
 
-/* `form` is as in help: "JOB|FILE", "[client|agent]" or "STATE,...". It ends at a space. */
+/* `form` is as in help: "JOB|FILE", "on|off" or "JOB,...". */
 static void offer_form(struct completion *completion, const char *form) {
-    char *choices = strndupa(form, strcspn(form, " \n"));
-    if (strstr(choices, ",...") && strrchr(completion->stem, ','))
-        completion->stem = strrchr(completion->stem, ',') + 1;
-    for (const char *choice; (choice = strsep(&choices, "|[],"));) {
-        if (*choice >= 'a' && *choice <= 'z' && strcmp(choice, "options") != 0)
+    char *choices = strdupa(form);
+
+    for (const char *choice; (choice = strsep(&choices, "|,"));) {
+        if (*choice >= 'a' && *choice <= 'z')
             offer(completion, choice, "");
         for (size_t i = 0; i < COUNT_OF(placeholders); i++)
             if (strcmp(choice, placeholders[i].name) == 0)
@@ -187,8 +180,11 @@ static void offer_options(const struct completion *completion) {
 }
 
 static void offer_value(struct completion *completion, const struct option *option) {
-    if (option && option->value)
-        offer_form(completion, option->offers ?: option->value);
+    if (!option || !option->value)
+        return;
+    if (strstr(option->value, ",...") && strrchr(completion->stem, ','))
+        completion->stem = strrchr(completion->stem, ',') + 1;
+    offer_form(completion, option->choices ?: option->offers ?: option->value);
 }
 
 static void offer_family(const struct completion *completion, const char *first) {
@@ -199,15 +195,11 @@ static void offer_family(const struct completion *completion, const char *first)
 
 static void offer_operand(struct completion *completion) {
     const struct command *command = completion->line.command;
-    const char *form = command->offers ?: command->usage;
-    for (size_t i = 0; i < command->most_operands; i++) {
-        if (!completion->line.operands[i]) {
-            offer_form(completion, form);
-            return;
-        }
-        form += strcspn(form, " ");
-        form += strspn(form, " ");
-    }
+    size_t next = 0;
+    while (next < MAX_OPERANDS && completion->line.operands[next])
+        next++;
+    if (next < MAX_OPERANDS && command->operands[next])
+        offer_form(completion, command->operands[next]);
 }
 
 static void complete(struct completion *completion, const char *const *before, size_t count) {

@@ -25,7 +25,8 @@ const struct command grammar_commands[] = {
     },
     {
         .name = "submit",
-        .run = command_submit_job,
+        .synonyms = "sbatch|qsub",
+        .run = command_submit,
         .summary = "start a job, print its id and return",
         .usage = "[options] -- CMD ARG...\n"
                  "[options] --from FILE",
@@ -56,31 +57,33 @@ const struct command grammar_commands[] = {
         .about = "Exits 0 if every task succeeded, and otherwise as the first to fail did.\n"
                  "Ctrl-C leaves the job running.",
         .examples = "halter wait last",
+        .operands = {"JOB"},
         .least_operands = 1,
-        .most_operands = 1,
     },
     {
         .name = "cancel",
+        .synonyms = "kill|stop|scancel|qdel",
         .run = command_cancel,
         .summary = "cancel tasks that have not finished",
         .usage = "SET [options]",
         .examples = "halter cancel 3\n"
                     "halter cancel 3.10-19\n"
                     "halter cancel last --state waiting",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&set_options},
     },
     {
         .name = "retry",
+        .synonyms = "rerun",
         .run = command_retry,
         .summary = "run again the tasks that did not succeed",
         .usage = "SET [options]",
         .about = "The job reopens, and its id is printed. The options replace the job's own.",
         .examples = "halter wait $(halter retry 3 --memory 8G)\n"
                     "halter retry 3.10-19 --state cancelled",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&set_options, &needs_options, &job_options},
     },
     {
@@ -93,8 +96,8 @@ const struct command grammar_commands[] = {
         .examples = "job=$(halter submit --open)\n"
                     "ls *.csv | halter add $job --each-line - -- ./fit {}\n"
                     "halter close $job && halter wait $job",
+        .operands = {"JOB"},
         .least_operands = 1,
-        .most_operands = 1,
         .program = PROGRAM_ADDED,
         .groups = {&list_options, &needs_options},
     },
@@ -104,18 +107,19 @@ const struct command grammar_commands[] = {
         .summary = "let an open job end once its tasks have",
         .usage = "JOB",
         .examples = "halter close 3",
+        .operands = {"JOB"},
         .least_operands = 1,
-        .most_operands = 1,
     },
     {
         .section = "Results",
         .name = "status",
+        .synonyms = "jobs|list|ls|ps|squeue|qstat",
         .run = command_status,
         .summary = "list the jobs, or describe one",
         .usage = "[JOB] [options]",
         .examples = "halter status\n"
                     "halter status last --json",
-        .most_operands = 1,
+        .operands = {"JOB"},
         .groups = {&listing_options},
     },
     {
@@ -125,12 +129,13 @@ const struct command grammar_commands[] = {
         .usage = "SET [options]",
         .examples = "halter tasks 3 --state failed\n"
                     "halter tasks 3.0-15,20 --json",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&set_options, &listing_options},
     },
     {
         .name = "output",
+        .synonyms = "log|logs|cat",
         .run = command_output,
         .summary = "print what tasks wrote",
         .usage = "SET [options]",
@@ -138,8 +143,8 @@ const struct command grammar_commands[] = {
         .examples = "halter output 3.7 --follow\n"
                     "halter output 3 --state failed --stderr\n"
                     "halter output last -o results",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&output_options, &set_options},
     },
     {
@@ -151,23 +156,25 @@ const struct command grammar_commands[] = {
                  "name is renamed, not overwritten.",
         .examples = "halter fetch last\n"
                     "halter fetch 3 --state failed -o results",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&fetch_options, &set_options},
     },
     {
         .name = "forget",
+        .synonyms = "delete|remove|rm",
         .run = command_forget,
         .summary = "delete jobs that have ended, with their output",
         .usage = "JOB\n"
                  "--older-than TIME",
         .examples = "halter forget 3\n"
                     "halter forget --older-than 7d",
-        .most_operands = 1,
+        .operands = {"JOB"},
         .groups = {&forget_options},
     },
     {
         .name = "report",
+        .synonyms = "profile|trace",
         .run = command_analyze,
         .summary = "show where a job's time went",
         .usage = "JOB|FILE [options]",
@@ -177,8 +184,8 @@ const struct command grammar_commands[] = {
         .examples = "halter report last\n"
                     "halter report 4 --compare 3\n"
                     "halter report last --format html -o report.html",
+        .operands = {"JOB|FILE"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&report_options},
     },
     {
@@ -196,10 +203,12 @@ const struct command grammar_commands[] = {
     {
         .section = "Debugging",
         .name = "debug",
+        .synonyms = "attach|gdb",
         .run = command_debug,
         .summary = "debug a task in any state, or many as one",
         .usage = "SET [options]\n"
-                 "[options] -- CMD ARG...",
+                 "[options] -- CMD ARG...\n"
+                 "[options] --from FILE",
         .about = "One task gets gdb, and several the group debugger, which merges their answers.\n"
                  "A finished task is run again, halted, unless it left a core. Quitting\n"
                  "cancels a job that this command started, and leaves any other task running,\n"
@@ -209,10 +218,10 @@ const struct command grammar_commands[] = {
                     "halter debug 3.0 --batch -ex continue -ex backtrace\n"
                     "gdb -ex 'target remote | halter debug 3.0 --stdio'\n"
                     "halter debug --print-config=vscode -- ./simulate > .vscode/launch.json",
-        .most_operands = 1,
+        .operands = {"SET"},
         .program = PROGRAM_OPTIONAL,
-        .groups = {&debug_options, &set_options, &array_options, &needs_options, &job_options,
-                   &lasting_options},
+        .groups = {&debug_options, &set_options, &array_options, &list_options, &needs_options,
+                   &job_options, &lasting_options},
     },
     {
         .name = "crashes",
@@ -222,8 +231,8 @@ const struct command grammar_commands[] = {
         .about = "Crashes are grouped by stack, and other failures by reason and exit code.",
         .examples = "halter crashes last\n"
                     "halter crashes 3 --json",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&set_options, &listing_options},
     },
     {
@@ -234,20 +243,21 @@ const struct command grammar_commands[] = {
         .about = "Every frame of every thread, and every leak.",
         .examples = "halter explain 3.7\n"
                     "halter explain 3 --state failed --json",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&explain_options, &set_options, &listing_options},
     },
     {
         .name = "stacks",
+        .synonyms = "backtrace|bt",
         .run = command_stacks,
         .summary = "show where tasks are, as one tree",
         .usage = "SET [options]",
         .about = "For tasks that timed out, it shows where they were.",
         .examples = "halter stacks last\n"
                     "halter stacks 3.0-63 --watch",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&stacks_options, &set_options, &listing_options},
     },
     {
@@ -256,13 +266,14 @@ const struct command grammar_commands[] = {
         .summary = "let halted tasks run, and held ones die",
         .usage = "SET [options]",
         .examples = "halter release 3.1-7",
+        .operands = {"SET"},
         .least_operands = 1,
-        .most_operands = 1,
         .groups = {&set_options},
     },
     {
         .section = "The farm",
         .name = "up",
+        .synonyms = "start",
         .run = command_up,
         .venue = VENUE_FARM_HOST,
         .summary = "start a farm in the background",
@@ -279,6 +290,7 @@ const struct command grammar_commands[] = {
         .summary = "stop the farm",
         .usage = "",
         .about = "Its history stays, and unfinished jobs resume when it next runs.",
+        .examples = "halter down",
     },
     {
         .name = "farms",
@@ -316,9 +328,11 @@ const struct command grammar_commands[] = {
     },
     {
         .name = "agents",
+        .synonyms = "agents list|nodes|workers",
         .run = command_agents,
         .summary = "list the agents",
         .usage = "[options]",
+        .examples = "halter agents --json",
         .groups = {&listing_options},
     },
     {
@@ -326,20 +340,18 @@ const struct command grammar_commands[] = {
         .run = command_agents_debug,
         .summary = "have an agent start every task halted, or stop doing so",
         .usage = "NAME on|off",
-        .offers = "AGENT on|off",
         .examples = "halter agents debug node7 on",
+        .operands = {"AGENT", "on|off"},
         .least_operands = 2,
-        .most_operands = 2,
     },
     {
         .name = "agents drain",
         .run = command_agents_drain,
         .summary = "let an agent finish its tasks and leave",
         .usage = "NAME",
-        .offers = "AGENT",
         .examples = "halter agents drain node7",
+        .operands = {"AGENT"},
         .least_operands = 1,
-        .most_operands = 1,
     },
     {
         .name = "alloc slurm",
@@ -347,7 +359,7 @@ const struct command grammar_commands[] = {
         .run = command_alloc_slurm,
         .summary = "have Slurm start agents while tasks wait",
         .usage = "--time TIME [options] [-- SBATCH-ARG...]",
-        .about = "Prints the alloc's number. The farm submits batch jobs that run an agent on\n"
+        .about = "Prints the alloc's id. The farm submits batch jobs that run an agent on\n"
                  "each of their nodes, and those leave when they are idle. The farm must listen\n"
                  "where the nodes can reach it, and its own agent takes no more tasks.",
         .examples = "halter up --listen $(hostname)\n"
@@ -359,7 +371,7 @@ const struct command grammar_commands[] = {
         .name = "alloc sge",
         .venue = VENUE_FARM_HOST,
         .run = command_alloc_sge,
-        .summary = "have Grid Engine do so",
+        .summary = "have Grid Engine start agents while tasks wait",
         .usage = "--time TIME [options] [-- QSUB-ARG...]",
         .about = "Like `halter alloc slurm`, with qsub.",
         .examples = "halter alloc sge --time 4h --max 10 -- -q all.q -pe smp 16",
@@ -379,11 +391,10 @@ const struct command grammar_commands[] = {
         .run = command_alloc_remove,
         .summary = "remove an alloc, and cancel its batch jobs",
         .usage = "ID",
-        .offers = "ALLOC",
         .about = "Tasks that its agents were running wait again, at no cost to their retries.",
         .examples = "halter alloc remove 1",
+        .operands = {"ALLOC"},
         .least_operands = 1,
-        .most_operands = 1,
     },
     {
         .name = "keys rotate",
@@ -393,13 +404,13 @@ const struct command grammar_commands[] = {
         .about = "The access files in the farm's folder are rewritten. Copies of the old ones\n"
                  "stop working.",
         .examples = "halter keys rotate agent",
-        .most_operands = 1,
+        .operands = {"client|agent"},
     },
     {
         .name = "doctor",
         .run = command_doctor,
         .venue = VENUE_FARM_HOST,
-        .summary = "check what debugging needs on this machine",
+        .summary = "check what debugging, MPI and profiling need here",
         .usage = "[options]",
         .about = "Tries each thing, and says how to get what is missing. Exits with 1 if\n"
                  "something essential is. To check an agent, run it there as a task.",
@@ -413,6 +424,7 @@ const struct command grammar_commands[] = {
         .venue = VENUE_HERE,
         .summary = "what --ssh runs on the other host",
         .usage = "",
+        .examples = "halter status --ssh login.example.org",
     },
     {
         .name = "complete",
@@ -428,7 +440,9 @@ const struct command grammar_commands[] = {
         .run = command_help,
         .summary = "show a command's options, with examples",
         .usage = "[COMMAND]",
-        .most_operands = 2,
+        .examples = "halter help run\n"
+                    "halter help alloc slurm",
+        .operands = {"COMMAND", "WORD"},
     },
     {0},
 };

@@ -28,12 +28,13 @@ struct command {
     int (*run)(const struct invocation *invocation);
     const char *section; /* the heading in the overview that starts here, if one does */
     const char *summary;
-    const char *usage;  /* what follows the name; a line for each form */
-    const char *offers; /* the operands for completion, where the first form does not say enough */
+    const char *usage;    /* what follows the name; a line for each form */
+    const char *synonyms; /* what other tools call it, as choices, for a suggestion */
     const char *about;
     const char *examples;
+    /* What each is: choices, if it starts in lower case; or else placeholders, for complete.c. */
+    const char *operands[MAX_OPERANDS];
     size_t least_operands;
-    size_t most_operands;
     enum program_rule program; /* a list or an open job can do without one that is required */
     enum venue venue;
     const struct option_group *groups[MAX_GROUPS]; /* ends with NULL */

@@ -1,9 +1,12 @@
 #include "client/cli/grammar/help.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "common/macros.h"
+#include "client/cli/grammar/choices.h"
+#include "client/cli/grammar/guess.h"
+#include "common/memory.h"
 
 enum {
     HELP_COLUMN = 25,
@@ -47,13 +50,24 @@ static void print_group(const struct option_group *group, bool first) {
         print_option(option);
 }
 
+static void print_summary(const struct command *command) {
+    console_print("  %-14s%s\n", command->name, command->summary);
+}
+
+static void print_family(const char *first, const char *title) {
+    print_heading(title);
+    for (const struct command *command = grammar_commands; command->name; command++)
+        if (grammar_second_word(command, first))
+            print_summary(command);
+}
+
 static void print_overview(void) {
     console_print("Halter is a task farm in which any task can be debugged where it runs.\n\n"
                   "Usage: halter COMMAND [options]\n");
     for (const struct command *command = grammar_commands; command->name; command++) {
         if (command->section)
             print_heading(command->section);
-        console_print("  %-14s%s\n", command->name, command->summary);
+        print_summary(command);
     }
     print_group(&common_options, true);
     console_print("\nA JOB is its id, or 'last'. A SET is a job or some of its tasks: 3.0-15,20.\n"
@@ -75,76 +89,71 @@ void help_print(const struct command *command) {
     for (size_t i = 0; command->groups[i]; i++)
         print_group(command->groups[i], i == 0);
     print_group(&common_options, true);
-    if (command->examples) {
-        print_heading("Examples");
-        print_lines("  ", "  ", command->examples);
-    }
+    print_heading("Examples");
+    print_lines("  ", "  ", command->examples);
+    if (grammar_is_family(command->name))
+        print_family(command->name, "See also");
 }
 
 int command_help(const struct invocation *invocation) {
-    const char *const *words = invocation->operands;
-    const struct command *command = words[0] ? grammar_find_command(words[0], words[1]) : NULL;
-    if (words[0] && !command) {
-        help_unknown_command(words[0], words[1]);
+    const char *first = invocation->operands[0];
+    const char *second = invocation->operands[1];
+    const struct command *command = first ? grammar_find_command(first, second) : NULL;
+    if (first && !command && !second && grammar_is_family(first)) {
+        console_print("Usage: halter %s COMMAND [options]\n", first);
+        print_family(first, "Commands");
+    } else if (!first || (command && (!second || grammar_second_word(command, first)))) {
+        help_print(command);
+    } else {
+        help_unknown_command(first, second);
         return STATUS_ERROR;
     }
-    help_print(command);
     return 0;
 }
 
-/* How many letters must be added, dropped, changed or swapped to turn one word into the other. */
-static size_t edit_distance(const char *a, const char *b) {
-    size_t rows = strnlen(a, LONGEST_WORD);
-    size_t columns = strnlen(b, LONGEST_WORD);
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            size_t best = i + j;
-            if (i > 0 && j > 0) {
-                best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[rows][columns];
+/* ---- Mistakes */
+
+bool help_misused(const struct command *command, const char *problem) {
+    return console_fail("%s; usage: halter %s%s%.*s", problem, command->name,
+                        *command->usage ? " " : "", (int)strcspn(command->usage, "\n"),
+                        command->usage);
 }
 
-struct guess {
-    const char *typed;
-    const char *best; /* NULL until something is close */
-    size_t distance;
-};
-
-static void consider(struct guess *guess, const char *name) {
-    const char *typed = guess->typed + strspn(guess->typed, "-");
-    const char *word = name + strspn(name, "-");
-    size_t length = strlen(typed);
-    size_t distance = edit_distance(typed, word);
-    if (length >= 3 && strncmp(typed, word, length) == 0)
-        distance = MIN(distance, 1);
-    if (distance <= MIN((length + 1) / 3, 2) && (!guess->best || distance < guess->distance)) {
-        guess->best = name;
-        guess->distance = distance;
+static const char *guess_command(const char *typed) {
+    struct guess guess = {.typed = typed};
+    for (const struct command *command = grammar_commands; command->name; command++) {
+        if (command->synonyms && choices_find(command->synonyms, typed) >= 0)
+            return command->name;
+        guess_consider(&guess, command->name);
     }
+    guess_consider(&guess, "--version");
+    return guess.best;
 }
 
 bool help_unknown_command(const char *first, const char *second) {
-    char typed[2 * LONGEST_WORD];
-    snprintf(typed, sizeof typed, "%s%s%s", first, second ? " " : "", second ? second : "");
-    struct guess guess = {.typed = typed};
-    for (const struct command *command = grammar_commands; command->name; command++)
-        consider(&guess, command->name);
-    if (guess.best)
-        return console_fail("there is no command '%s'; did you mean '%s'?", typed, guess.best);
-    return console_fail("there is no command '%s' (see `halter help`)", typed);
+    if (!second && grammar_is_family(first))
+        return console_fail("`halter %s` needs a second word (see `halter help %s`)", first, first);
+    char *typed = second ? must_format("%s %s", first, second) : must_copy(first);
+    const char *meant = guess_command(typed);
+    if (meant)
+        console_fail("there is no command '%s'; did you mean '%s'?", typed, meant);
+    else
+        console_fail("there is no command '%s' (see `halter help`)", typed);
+    free(typed);
+    return false;
 }
 
 static void consider_group(struct guess *guess, const struct option_group *group) {
     for (const struct option *option = group->options; option->name; option++)
-        consider(guess, option->name);
+        guess_consider(guess, option->name);
+}
+
+/* The first command that has the option, or NULL. */
+static const struct command *find_taker(const char *name) {
+    const struct command *command = grammar_commands;
+    while (command->name && !grammar_find_option(command, name, NULL))
+        command++;
+    return command->name ? command : NULL;
 }
 
 bool help_unknown_option(const struct command *command, const char *name) {
@@ -152,10 +161,21 @@ bool help_unknown_option(const struct command *command, const char *name) {
     consider_group(&guess, &common_options);
     for (size_t i = 0; command && command->groups[i]; i++)
         consider_group(&guess, command->groups[i]);
-    if (guess.best)
+    const struct command *taker = find_taker(name);
+
+    if (!command && taker)
+        return console_fail("%s cannot come before the command's name (see `halter help`)", name);
+    if (!command && guess.best)
         return console_fail("there is no option %s; did you mean %s?", name, guess.best);
-    if (command)
-        return console_fail("'%s' has no option %s (see `halter help %s`)", command->name, name,
-                            command->name);
-    return console_fail("%s cannot come before the command's name (see `halter help`)", name);
+    if (!command)
+        return console_fail("there is no option %s (see `halter help`)", name);
+    if (guess.best)
+        return console_fail("`halter %s` has no option %s; did you mean %s?", command->name, name,
+                            guess.best);
+    if (taker)
+        return console_fail(
+            "`halter %s` has no option %s, though `halter %s` has (see `halter help %s`)",
+            command->name, name, taker->name, command->name);
+    return console_fail("`halter %s` has no option %s (see `halter help %s`)", command->name, name,
+                        command->name);
 }

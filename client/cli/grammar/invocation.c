@@ -1,9 +1,11 @@
 #include "client/cli/grammar/invocation.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/grammar/choices.h"
 #include "client/cli/grammar/help.h"
 #include "common/memory.h"
 #include "common/quantity.h"
@@ -12,6 +14,7 @@ struct parser {
     struct invocation *invocation;
     const char *const *next;
     size_t operand_count;
+    bool is_past_options; /* since a "--" */
 };
 
 static void *member_at(struct invocation *invocation, size_t offset) {
@@ -30,22 +33,15 @@ static bool parse_count(const struct option *option, const char *text, struct co
 }
 
 bool invocation_parse_states(const char *text, unsigned *states, struct error *error) {
-    do {
-        size_t length = strcspn(text, ",");
-        halter_state state = 0;
-        const char *name;
-        while ((name = halter_state_name(state)) &&
-               (strlen(name) != length || strncmp(name, text, length) != 0))
-            state++;
-        if (!name)
-            return fail(error, ERROR_INVALID,
-                        "'%.*s' is not one of waiting, running, halted, held, succeeded, failed "
-                        "and cancelled",
-                        (int)length, text);
-        *states |= 1U << state;
-        text += length;
-    } while (*text++);
-    return true;
+    char *names = must_copy(text);
+    bool known = true;
+    for (char *rest = names; known && rest;) {
+        const char *name = strsep(&rest, ",");
+        if ((known = choices_check(CHOICES_STATE, name, error)))
+            *states |= 1U << (unsigned)choices_find(CHOICES_STATE, name);
+    }
+    free(names);
+    return known;
 }
 
 /* Elsewhere a zero means that the option was not given. */
@@ -60,11 +56,14 @@ static bool store(const struct option *option, const char *text, void *member,
         *(bool *)member = true;
         return true;
     case OPTION_TEXT:
-        *(const char **)member = text;
-        return true;
+    case OPTION_VARIANT:
+        *(const char **)member = text ?: "";
+        return !text || !option->choices || choices_check(option->choices, text, error);
     case OPTION_REPEATED:
-        MUST(buffer_append(member, &(struct occurrence){option->name, text},
-                           sizeof(struct occurrence)));
+        words_add(member, text);
+        return true;
+    case OPTION_SCRIPT:
+        words_add_option(member, option->name, text);
         return true;
     case OPTION_COUNT:
     case OPTION_PORT:
@@ -77,9 +76,6 @@ static bool store(const struct option *option, const char *text, void *member,
                check_positive(*(uint64_t *)member > 0, error);
     case OPTION_STATES:
         return invocation_parse_states(text, member, error);
-    case OPTION_VARIANT:
-        *(const char **)member = text ?: "";
-        return true;
     }
     __builtin_unreachable();
 }
@@ -111,6 +107,7 @@ static bool apply(struct parser *parser, const struct option *option, const char
 
 static bool parse_option(struct parser *parser) {
     const struct command *command = parser->invocation->command;
+    const char *const *typed = parser->next;
     const char *word = *parser->next++;
     if (strcmp(word, "-h") == 0)
         word = "--help";
@@ -125,12 +122,15 @@ static bool parse_option(struct parser *parser) {
     const char **first = member_at(parser->invocation, group->first_member);
     if (group->first_member && !*first)
         *first = option->name;
-    return apply(parser, option, *equals ? equals + 1 : NULL);
+    bool applied = apply(parser, option, *equals ? equals + 1 : NULL);
+    while (group != &common_options && typed < parser->next)
+        words_add(&parser->invocation->own_options, *typed++);
+    return applied;
 }
 
 static bool at_option(const struct parser *parser) {
     const char *word = *parser->next;
-    return word && word[0] == '-' && word[1] && strcmp(word, "--") != 0;
+    return word && !parser->is_past_options && word[0] == '-' && word[1] && strcmp(word, "--") != 0;
 }
 
 static bool parse_options(struct parser *parser) {
@@ -150,6 +150,12 @@ static bool parse_name(struct parser *parser) {
         return false;
     const struct command *command = grammar_find_command(first, *parser->next);
     bool stray = family && command == invocation->command && *parser->next;
+    if (!command && family && !*parser->next && invocation->help) {
+        invocation->command = grammar_find_command("help", NULL);
+        invocation->operands[0] = first;
+        invocation->help = false;
+        return true;
+    }
     if (!command || stray)
         return help_unknown_command(first, family ? *parser->next : NULL);
     parser->next += command != invocation->command;
@@ -157,10 +163,19 @@ static bool parse_name(struct parser *parser) {
     return true;
 }
 
-static bool misused(const struct command *command, const char *problem, const char *word) {
-    return console_fail("%s%s; usage: halter %s%s%.*s", problem, word, command->name,
-                        *command->usage ? " " : "", (int)strcspn(command->usage, "\n"),
-                        command->usage);
+static bool take_operand(struct parser *parser, const char *word) {
+    const struct command *command = parser->invocation->command;
+    size_t place = parser->operand_count++;
+    const char *form = place < MAX_OPERANDS ? command->operands[place] : NULL;
+    struct error error;
+    if (!form) {
+        fail(&error, ERROR_INVALID, "unexpected argument %.100s", word);
+        return help_misused(command, error.message);
+    }
+    if (islower(*form) && !choices_check(form, word, &error))
+        return console_fail("%s", error.message);
+    parser->invocation->operands[place] = word;
+    return true;
 }
 
 static bool parse_operands(struct parser *parser) {
@@ -170,7 +185,7 @@ static bool parse_operands(struct parser *parser) {
         const char *word = *parser->next;
         if (!word)
             return true;
-        bool divider = strcmp(word, "--") == 0;
+        bool divider = !parser->is_past_options && strcmp(word, "--") == 0;
         if (command->program == PROGRAM_REQUIRED ||
             (command->program != PROGRAM_NEVER && divider)) {
             parser->next += divider;
@@ -178,18 +193,20 @@ static bool parse_operands(struct parser *parser) {
             return true;
         }
         parser->next++;
-        if (divider)
-            continue;
-        if (parser->operand_count == command->most_operands)
-            return misused(command, "unexpected argument ", word);
-        invocation->operands[parser->operand_count++] = word;
+        parser->is_past_options |= divider;
+        if (!divider && !take_operand(parser, word))
+            return false;
     }
     return false;
 }
 
+bool invocation_submits(const struct invocation *invocation) {
+    return invocation->program || invocation->job.from;
+}
+
 static bool lacks_program(const struct invocation *invocation) {
     const struct job_options *job = &invocation->job;
-    if (invocation->program || job->from)
+    if (invocation_submits(invocation))
         return false;
     if (invocation->command->program == PROGRAM_ADDED)
         return !job->each_line; /* its lines can use the job's */
@@ -202,13 +219,13 @@ static bool check_complete(const struct parser *parser) {
     const struct command *command = invocation->command;
     if (invocation->dir && invocation->access)
         return console_fail("--dir and --access each name a farm: give only one");
-    if (command->program == PROGRAM_OPTIONAL && invocation->program)
+    if (command->program == PROGRAM_OPTIONAL && invocation_submits(invocation))
         return parser->operand_count == 0 ||
-               console_fail("give either a task or a command after --, not both");
+               console_fail("give either a SET or a new job, not both");
     if (parser->operand_count < command->least_operands)
-        return misused(command, "an argument is missing", "");
+        return help_misused(command, "an argument is missing");
     if (lacks_program(invocation))
-        return misused(command, "there is no command to run", "");
+        return help_misused(command, "there is no command to run");
     if (command->program == PROGRAM_OPTIONAL && invocation->job.first)
         return console_fail("%s is for a new job: give its command after --",
                             invocation->job.first);
@@ -227,6 +244,7 @@ bool invocation_parse(struct invocation *invocation, const char *const *words) {
 
 void invocation_free(struct invocation *invocation) {
     free(invocation->farm_folder);
+    buffer_free(&invocation->own_options);
     buffer_free(&invocation->job.env);
     buffer_free(&invocation->job.require);
     buffer_free(&invocation->job.after);

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "client/cli/command.h"
+#include "client/cli/grammar/choices.h"
+#include "client/cli/grammar/invocation.h"
 #include "proto/model/limits.h"
 
 bool option_may_stand_alone(const struct option *option) {
@@ -20,9 +21,6 @@ struct option_form option_form(const struct option *option) {
                  option_may_stand_alone(option) ? "]" : "");
     return form;
 }
-
-#define CRASH_MODES "off|trace|hold|core"
-#define DEBUGGERS "gdb|java|python"
 
 /* An option, the member of struct invocation that it sets, and then its help and any bounds. */
 #define OPTION(spelling, placeholder, type, target, ...)                                           \
@@ -118,18 +116,18 @@ const struct option_group job_options = {
                "trace: take the stacks of any process that crashes;\n"
                "hold: and keep it for a debugger; core: and store a\n"
                "core; off: watch nothing",
-               .offers = CRASH_MODES),
+               .choices = CHOICES_ON_CRASH),
         OPTION("--hold-time", "TIME", DURATION, job.hold_time,
                "how long a held task waits for you (default: 1h)"),
         OPTION("--line-buffered", NULL, FLAG, job.line_buffered, "make prints appear as they happen"),
         OPTION("--memcheck", "valgrind", VARIANT, job.memcheck,
-               "stop where the heap is misused, and report leaks"),
+               "stop where the heap is misused, and report leaks", .choices = "valgrind"),
         OPTION("--trace", NULL, FLAG, job.trace, "record every MPI call, for `halter report`"),
         OPTION("--profile", NULL, FLAG, job.profile, "sample its stacks, for `halter report`"),
         OPTION("--debug", "DEBUGGER", VARIANT, job.debugger,
                "start each task halted, for gdb, java or python\n"
                "(default: whichever suits the command)",
-               .offers = DEBUGGERS),
+               .choices = CHOICES_DEBUGGER),
         {0},
     },
 };
@@ -163,14 +161,15 @@ const struct option_group shim_options = {
         OPTION("--timeout", "TIME", DURATION, job.timeout, "save the ranks' stacks then, and end them"),
         OPTION("--max-output", "SIZE", SIZE, job.max_output, "store no more of each stream than this"),
         OPTION("--on-crash", "MODE", TEXT, job.on_crash, "off, trace, hold or core",
-               .offers = CRASH_MODES),
+               .choices = CHOICES_ON_CRASH),
         OPTION("--hold-time", "TIME", DURATION, job.hold_time, "how long a crash is held"),
         OPTION("--line-buffered", NULL, FLAG, job.line_buffered, "make prints appear as they happen"),
-        OPTION("--memcheck", "valgrind", VARIANT, job.memcheck, "stop at a misuse of the heap"),
+        OPTION("--memcheck", "valgrind", VARIANT, job.memcheck, "stop at a misuse of the heap",
+               .choices = "valgrind"),
         OPTION("--trace", NULL, FLAG, job.trace, "record every MPI call, for `halter report`"),
         OPTION("--profile", NULL, FLAG, job.profile, "sample its stacks, for `halter report`"),
         OPTION("--debug", "DEBUGGER", VARIANT, job.debugger, "start every rank halted",
-               .offers = DEBUGGERS),
+               .choices = CHOICES_DEBUGGER),
         {0},
     },
 };
@@ -195,11 +194,11 @@ const struct option_group run_options = {
 const struct option_group alloc_options = {
     .options = (const struct option[]){
         OPTION("--time", "TIME", DURATION, alloc.time, "how long each batch job lasts"),
-        OPTION("--max", "N", COUNT, alloc.max, "the most batch jobs at once, queued or running (4)",
+        OPTION("--max", "N", COUNT, alloc.max, "the most batch jobs running or queued (default: 4)",
                .least = 1, .most = LIMIT_BATCH_JOBS),
-        OPTION("--idle", "TIME", DURATION, alloc.idle, "when agents with nothing to do leave (2m)"),
+        OPTION("--idle", "TIME", DURATION, alloc.idle, "when idle agents leave (default: 2m)"),
         OPTION("--setup", "CMD", TEXT, alloc.setup, "bash to run before the agents start"),
-        OPTION("--tag", "K=V", REPEATED, farm.tags, "a tag for the agents, which --require asks for"),
+        OPTION("--tag", "KEY=VALUE", REPEATED, farm.tags, "a tag for the agents; may be repeated"),
         {0},
     },
 };
@@ -215,7 +214,8 @@ const struct option_group set_options = {
     .options = (const struct option[]){
         OPTION("--state", "STATE,...", STATES, states,
                "only tasks that are waiting, running, halted, held,\n"
-               "succeeded, failed or cancelled"),
+               "succeeded, failed or cancelled",
+               .choices = CHOICES_STATE),
         {0},
     },
 };
@@ -261,7 +261,7 @@ const struct option_group report_options = {
         OPTION("--format", "FORMAT", TEXT, report.format,
                "text (the default), json, html, otf2, perfetto, picl\n"
                "or folded",
-               .offers = "text|json|html|otf2|perfetto|picl|folded"),
+               .choices = "text|json|html|otf2|perfetto|picl|folded"),
         OPTION("--json", NULL, FLAG, json, "the same as --format json"),
         OPTION("-o", "PATH", TEXT, report.path, "write it there, and not to stdout"),
         OPTION("--compare", "OTHER", TEXT, report.other, "show what has changed since that job or file",
@@ -289,14 +289,15 @@ const struct option_group forget_options = {
 const struct option_group debug_options = {
     .options = (const struct option[]){
         OPTION("--batch", NULL, FLAG, debug.batch, "run the gdb commands given, and quit"),
-        OPTION("-ex", "COMMAND", REPEATED, debug.script, "a gdb command; may be repeated"),
-        OPTION("-x", "FILE", REPEATED, debug.script, "a file of gdb commands; may be repeated"),
+        OPTION("-ex", "COMMAND", SCRIPT, debug.script, "a gdb command; may be repeated"),
+        OPTION("-x", "FILE", SCRIPT, debug.script, "a file of gdb commands; may be repeated"),
         OPTION("--report", "FILE", TEXT, debug.report, "record the session, as text, FILE.json or FILE.html"),
         OPTION("--stdio", NULL, FLAG, debug.stdio, "no gdb: its remote protocol on stdin and stdout"),
         OPTION("--listen", "PORT", PORT, debug.listen, "no gdb: its remote protocol on a local port",
                .most = UINT16_MAX),
         OPTION("--rerun", NULL, FLAG, debug.rerun, "run a finished task again, even if it has a core"),
-        OPTION("--print-config", "vscode|eclipse", VARIANT, debug.ide, "print a set-up for that IDE"),
+        OPTION("--print-config", "vscode|eclipse", VARIANT, debug.ide, "print a set-up for that IDE",
+               .choices = "vscode|eclipse"),
         {0},
     },
 };
@@ -355,7 +356,7 @@ const struct option_group capacity_options = {
 const struct option_group daemon_options = {
     .options = (const struct option[]){
         OPTION("--log-level", "LEVEL", TEXT, farm.log_level, "debug, info (default), warning or error",
-               .offers = "debug|info|warning|error"),
+               .choices = "debug|info|warning|error"),
         {0},
     },
 };

@@ -9,7 +9,8 @@
 enum option_kind {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char * */
-    OPTION_REPEATED, /* struct buffer of struct occurrence */
+    OPTION_REPEATED, /* struct buffer of words */
+    OPTION_SCRIPT,   /* likewise, with the option's name before each value */
     OPTION_COUNT,    /* struct count, within the option's bounds */
     OPTION_PORT,     /* struct count; the value may be left out */
     OPTION_DURATION, /* int64_t, above 0 */
@@ -24,7 +25,8 @@ struct option {
     enum option_kind kind;
     size_t member; /* an offset in struct invocation */
     const char *help;
-    const char *offers; /* for completion, where `value` does not say enough: see complete.c */
+    const char *choices; /* if it takes nothing else: see choices.h */
+    const char *offers;  /* for completion, where `value` does not say enough: see complete.c */
     uint32_t least;
     uint32_t most;
 };

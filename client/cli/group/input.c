@@ -14,21 +14,21 @@ enum {
     WIDEST_FOCUS = 24,
 };
 
-static const struct occurrence *step_at(const struct debug_options *options, size_t position) {
-    return position < BUFFER_COUNT(&options->script, struct occurrence)
-               ? &BUFFER_ITEMS(&options->script, struct occurrence)[position]
-               : NULL;
+/* Each step of a script is two words: -ex or -x, and its value. */
+static const char *const *step_at(const struct debug_options *options, size_t position) {
+    const char *const *step = words_of(&options->script) + 2 * position;
+    return *step ? step : NULL;
 }
 
-static bool is_file(const struct occurrence *step) {
-    return strcmp(step->option, "-x") == 0;
+static bool is_file(const char *const *step) {
+    return strcmp(step[0], "-x") == 0;
 }
 
 bool input_check(const struct debug_options *options) {
-    const struct occurrence *step;
+    const char *const *step;
     for (size_t i = 0; (step = step_at(options, i)); i++)
-        if (is_file(step) && access(step->value, R_OK) < 0)
-            return console_fail("-x: cannot read %s: %m", step->value);
+        if (is_file(step) && access(step[1], R_OK) < 0)
+            return console_fail("-x: cannot read %s: %m", step[1]);
     return true;
 }
 
@@ -46,15 +46,15 @@ bool input_read_script(const char *path, struct buffer *script) {
 }
 
 /* A block may be spread over several -ex, but ends with its file. */
-static void load(struct session *session, const struct occurrence *step) {
+static void load(struct session *session, const char *const *step) {
     struct input *input = &session->input;
-    bool is_python = strcmp(strrchr(step->value, '.') ?: "", ".py") == 0;
+    bool is_python = strcmp(strrchr(step[1], '.') ?: "", ".py") == 0;
     if (input->is_in_file)
         session_end_input(session);
     input->is_in_file = is_file(step);
     if (!is_file(step) || is_python)
-        MUST(buffer_format(&input->script, "%s%s", is_file(step) ? "source " : "", step->value));
-    else if (!input_read_script(step->value, &input->script))
+        MUST(buffer_format(&input->script, "%s%s", is_file(step) ? "source " : "", step[1]));
+    else if (!input_read_script(step[1], &input->script))
         session->is_broken = true;
 }
 

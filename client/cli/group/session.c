@@ -7,6 +7,8 @@
 #include "client/cli/group/group.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/run/monitor.h"
+#include "client/cli/run/summary.h"
+#include "client/cli/show/outcome.h"
 #include "client/debugger/ids.h"
 #include "common/clock.h"
 #include "common/memory.h"
@@ -121,12 +123,12 @@ static bool gather(struct session *session) {
     if (session->is_broken || session->was_interrupted)
         return false;
     if (!session->muster.has_offered && debuggee->is_own) {
-        command_summarize(debuggee->invocation, job, false);
+        summary_print(debuggee->invocation, job, false);
         return false;
     }
     if (!session->muster.has_offered)
         return console_fail("no task of %s has a process; to run one again, name it alone",
-                            debuggee->invocation->operands[0]);
+                            command_name_target(&debuggee->target).text);
     uint64_t waiting = halter_job_count(job, HALTER_WAITING);
     console_say("debugging %s of job %" PRIu64 "%s",
                 text_count(idset_count(engine_members(session->engine)), "task").text,
@@ -195,7 +197,7 @@ static int status_so_far(const struct session *session) {
         if (!idset_is_empty(&answers_items(&session->failures)[i]->ids))
             return (int)answers_items(&session->failures)[i]->saying->status;
     bool has_failures = halter_job_count(job_of(session), HALTER_FAILED) > 0;
-    return session->debuggee->is_own && has_failures ? command_exit_status(job_of(session)) : 0;
+    return session->debuggee->is_own && has_failures ? outcome_exit_status(job_of(session)) : 0;
 }
 
 static int conclude(struct session *session, bool was_stopped) {
@@ -206,7 +208,7 @@ static int conclude(struct session *session, bool was_stopped) {
                                 : NULL;
     show_findings(groups);
     int status = session->chosen_status       ? session->chosen_status
-                 : debuggee->job_ended        ? command_exit_status(job)
+                 : debuggee->job_ended        ? outcome_exit_status(job)
                  : options_of(session)->batch ? status_so_far(session)
                                               : 0;
     if (was_stopped || session->is_broken)
@@ -225,7 +227,7 @@ static int run(struct session *session) {
     if (!options->batch)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = on_key}, NULL);
     if (!gather(session)) {
-        int status = debuggee->job_ended && debuggee->is_own ? command_exit_status(job_of(session))
+        int status = debuggee->job_ended && debuggee->is_own ? outcome_exit_status(job_of(session))
                      : session->was_interrupted              ? STATUS_CANCELLED
                                                              : STATUS_ERROR;
         report_close(&session->report, options->report, job_of(session), NULL, status);

@@ -69,10 +69,8 @@ static bool forget_one(halter_job *job) {
 }
 
 int command_forget(const struct invocation *invocation) {
-    if (!invocation->operands[0] == !invocation->older_than) {
-        console_fail("say what to forget: either a JOB, or --older-than TIME");
-        return STATUS_ERROR;
-    }
+    if (!invocation->operands[0] == !invocation->older_than)
+        return command_refuse("say what to forget: either a JOB, or --older-than TIME");
     if (invocation->older_than)
         return command_with_client(invocation, forget_old);
     struct target target;

@@ -139,9 +139,11 @@ static bool explain_all(const struct invocation *invocation, const struct target
         count++;
     if (listing.json)
         listing_end(&listing, code == HALTER_END);
+    else if (code == HALTER_END && count == 0 && options.attempt)
+        console_say("no task of %s has had attempt %u", command_name_target(target).text,
+                    options.attempt);
     else if (code == HALTER_END && count == 0)
-        console_say("no task of %s %s", invocation->operands[0],
-                    options.attempt ? "has had that attempt" : "is in that state");
+        command_say_empty(target);
     halter_listing_free(tasks);
     return code < 0 ? command_report(&error) : code == HALTER_END;
 }

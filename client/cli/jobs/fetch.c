@@ -11,7 +11,7 @@
 #include "common/memory.h"
 
 enum {
-    FINISHED_STATES = 1 << HALTER_SUCCEEDED | 1 << HALTER_FAILED | 1 << HALTER_CANCELLED,
+
     MOST_TOLD = 5, /* notes of one kind */
 };
 
@@ -38,13 +38,6 @@ struct fetching {
     uint64_t omissions;
     uint64_t displaced;
 };
-
-void fetch_apply_options(halter_job *job, const struct job_options *options) {
-    for (size_t i = 0; i < BUFFER_COUNT(&options->send, struct occurrence); i++)
-        halter_job_add_send(job, BUFFER_ITEMS(&options->send, struct occurrence)[i].value);
-    for (size_t i = 0; i < BUFFER_COUNT(&options->fetch, struct occurrence); i++)
-        halter_job_add_fetch(job, BUFFER_ITEMS(&options->fetch, struct occurrence)[i].value);
-}
 
 static void count_miss(struct fetching *fetching, const char *pattern) {
     size_t i = 0;
@@ -92,7 +85,7 @@ static bool fetch_task(struct fetching *fetching, halter_task *task) {
 static bool fetch_each(struct fetching *fetching, const struct target *target) {
     halter_list_options options = {.selection = target->selection, .with_output = true};
     if (options.selection.states == 0)
-        options.selection.states = FINISHED_STATES;
+        options.selection.states = STATES_FINISHED;
     halter_error error;
     halter_listing *listing = halter_list_tasks(target->job, &options, &error);
     bool done = listing || command_report(&error);
@@ -178,7 +171,7 @@ int command_fetch(const struct invocation *invocation) {
     if (done && !stored && ended && !invocation->states)
         done = console_fail("%s has no files to fetch: they are kept only for tasks that started, "
                             "in a job that has --fetch",
-                            invocation->operands[0]);
+                            command_name_target(&target).text);
     else if (done && !ended)
         console_say("job %" PRIu64 " has not ended, and a task's files are stored when it does",
                     halter_job_id(target.job));

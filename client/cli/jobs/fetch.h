@@ -1,9 +1,7 @@
-/* What other commands need of --send and --fetch. */
+/* The fetch with which `halter run` ends. */
 #pragma once
 
 #include "client/cli/command.h"
-
-void fetch_apply_options(halter_job *job, const struct job_options *options);
 
 /* For a job with tasks that kept files. If the run `finished` they are written, and the user is
  * told where; if not, or if that fails, how to get them. */

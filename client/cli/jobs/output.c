@@ -14,8 +14,8 @@
 #include "common/macros.h"
 
 enum {
-    UNFINISHED_STATES = (1 << HALTER_SUCCEEDED) - 1,
-    UNSTARTED_STATES = 1 << HALTER_WAITING | 1 << HALTER_CANCELLED, /* need have had no attempt */
+
+    STATES_UNSTARTED = 1 << HALTER_WAITING | 1 << HALTER_CANCELLED, /* need have had no attempt */
     MOST_COUNTED = 1000, /* unfinished tasks, where they must be listed to be counted */
     POLL_MILLISECONDS = 100,
 };
@@ -207,7 +207,7 @@ static bool make_folder(const char *folder) {
 /* The job's own counts serve, unless only some of its ids are selected. */
 static bool count_unfinished(struct output *output) {
     halter_list_options options = {.selection = output->selection};
-    options.selection.states &= UNFINISHED_STATES;
+    options.selection.states &= STATES_UNFINISHED;
     for (halter_state state = 0; state < HALTER_SUCCEEDED; state++)
         if (options.selection.states >> state & 1)
             output->unfinished += halter_job_count(output->job, state);
@@ -237,7 +237,7 @@ static bool copy_all(struct output *output) {
         handle = follow;
     } else if (invocation->attempt.given) {
         options.attempt = invocation->attempt.value;
-    } else if (options.selection.states & UNSTARTED_STATES) {
+    } else if (options.selection.states & STATES_UNSTARTED) {
         /* Asking for first attempts leaves out the tasks, perhaps millions, that never started. */
         options.attempt = 1;
         options.selection.states |= 1U << HALTER_WAITING;
@@ -259,12 +259,12 @@ static bool copy_all(struct output *output) {
     return done;
 }
 
-static bool conclude(const struct output *output) {
+static bool conclude(const struct output *output, const struct target *target) {
     const struct invocation *invocation = output->invocation;
     if (invocation->attempt.given && output->copied == 0)
         return console_fail(
             "no task of %s has had attempt %u; `halter tasks` counts their attempts",
-            invocation->operands[0], invocation->attempt.value);
+            command_name_target(target).text, invocation->attempt.value);
     if (output->incomplete > 0)
         console_say("output may be missing from the end of %s",
                     text_count(output->incomplete, "lost attempt").text);
@@ -276,23 +276,22 @@ static bool conclude(const struct output *output) {
 }
 
 int command_output(const struct invocation *invocation) {
-    if (invocation->read_stderr + invocation->read_log + invocation->read_result > 1) {
-        console_fail("--stderr, --log and --result each choose what to read: give only one");
-        return STATUS_ERROR;
-    }
+    if (invocation->read_stderr + invocation->read_log + invocation->read_result > 1)
+        return command_refuse(
+            "--stderr, --log and --result each choose what to read: give only one");
     struct target target;
     if (!command_open_set(invocation, &target))
         return STATUS_ERROR;
     struct output output = {
         .invocation = invocation, .job = target.job, .selection = target.selection, .file = -1};
     if (output.selection.states == 0)
-        output.selection.states = (1U << HALTER_STATE_COUNT) - 1;
+        output.selection.states = STATES_ALL;
     if (invocation->read_stderr || invocation->read_log)
         output.channel = invocation->read_log ? HALTER_LOG : HALTER_STDERR;
     if (invocation->read_result)
         output.channel = HALTER_RESULT;
     bool done = (invocation->follow || invocation->attempt.given || count_unfinished(&output)) &&
-                copy_all(&output) && conclude(&output);
+                copy_all(&output) && conclude(&output, &target);
     file_close(&output.file);
     command_close(&target);
     return done ? 0 : STATUS_ERROR;

@@ -14,16 +14,13 @@
 #define DEFAULT_INTERVAL (2 * SECOND)
 #define CLEAR_SCREEN "\033[H\033[J"
 
-enum {
-    UNFINISHED_STATES = (1U << HALTER_SUCCEEDED) - 1
-};
-
 static bool is_empty(const halter_stacks *stacks) {
     return !halter_stacks_branch(stacks, 0) && !halter_stacks_remark(stacks, 0);
 }
 
-static void explain_emptiness(const struct invocation *invocation, const halter_job *job) {
-    console_say("no task of %s is running, or has timed out", invocation->operands[0]);
+static void explain_emptiness(const struct invocation *invocation, const struct target *target) {
+    const halter_job *job = target->job;
+    console_say("no task of %s is running, or has timed out", command_name_target(target).text);
     if (halter_job_count(job, HALTER_FAILED) == 0)
         return;
     char *command = command_suggest(invocation, "crashes %" PRIu64, halter_job_id(job));
@@ -77,7 +74,7 @@ static bool show_once(const struct invocation *invocation, const struct target *
     if (invocation->json)
         listing_print_json(stacks_json(target, stacks));
     else if (is_empty(stacks))
-        explain_emptiness(invocation, target->job);
+        explain_emptiness(invocation, target);
     else
         print_stacks(target, stacks);
     halter_stacks_free(stacks);
@@ -100,7 +97,7 @@ static void show_round(const struct invocation *invocation, const struct target 
 
 /* HALTER_END if none of the tasks will run again. */
 static int find_unfinished(const struct target *target, halter_error *error) {
-    halter_list_options options = {.selection = {target->selection.ids, UNFINISHED_STATES}};
+    halter_list_options options = {.selection = {target->selection.ids, STATES_UNFINISHED}};
     halter_listing *listing = halter_list_tasks(target->job, &options, error);
     halter_task *task;
     int code = listing ? halter_listing_next_task(listing, &task, error) : error->code;
@@ -110,7 +107,7 @@ static int find_unfinished(const struct target *target, halter_error *error) {
 
 /* Saved stacks do not move, so they are shown only when there is nothing left to watch. */
 static bool watch(const struct invocation *invocation, const struct target *target) {
-    halter_selection live = {target->selection.ids, target->selection.states ?: UNFINISHED_STATES};
+    halter_selection live = {target->selection.ids, target->selection.states ?: STATES_UNFINISHED};
     int64_t interval = (invocation->interval ?: DEFAULT_INTERVAL) / MILLISECOND;
     halter_stacks *earlier = NULL;
     halter_error error;
@@ -136,10 +133,8 @@ static bool watch(const struct invocation *invocation, const struct target *targ
 }
 
 int command_stacks(const struct invocation *invocation) {
-    if (invocation->interval && !invocation->watch) {
-        console_fail("--interval is the time between the rounds of --watch: give both");
-        return STATUS_ERROR;
-    }
+    if (invocation->interval && !invocation->watch)
+        return command_refuse("--interval is the time between the rounds of --watch: give both");
     struct target target;
     bool done = command_open_set(invocation, &target) &&
                 (invocation->watch ? watch : show_once)(invocation, &target);

@@ -130,8 +130,7 @@ static bool list(const struct invocation *invocation, const struct target *targe
         return command_report(&error);
 
     if (!listing.json && listing.rows == 0)
-        console_say(invocation->states ? "no task of %s is in that state" : "job %s has no tasks",
-                    invocation->operands[0]);
+        command_say_empty(target);
     if (!listing.json && first_halted >= 0 &&
         (task = halter_job_task(target->job, (uint32_t)first_halted, NULL)) &&
         awaits_debugger(task))

@@ -7,8 +7,10 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/jobs/fetch.h"
 #include "client/cli/run/monitor.h"
+#include "client/cli/run/summary.h"
 #include "client/cli/run/view.h"
-#include "client/cli/submit/workload.h"
+#include "client/cli/show/outcome.h"
+#include "client/cli/submit/submit.h"
 
 enum {
     CANCEL_WAIT_SECONDS = 3,
@@ -94,14 +96,8 @@ static bool await_end(const struct target *target) {
 static void cancel(struct run *run, enum ending ending) {
     uint64_t id = halter_job_id(run->target.job);
     bool asked = interrupt_is_pending();
-    halter_error error;
-    if (halter_job_cancel(run->target.job, &error) != HALTER_OK) {
-        char *command = command_suggest(run->invocation, "cancel %" PRIu64, id);
-        console_fail("job %" PRIu64 " could not be cancelled: %s", id, error.message);
-        console_detail("try again with: %s", command);
-        free(command);
+    if (!command_cancel_own(run->invocation, run->target.job))
         return;
-    }
     interrupt_postpone(CANCEL_WAIT_SECONDS);
     bool ended =
         (ending == ENDING_INTERRUPT && follow(run) == ENDING_JOB) || await_end(&run->target);
@@ -114,26 +110,22 @@ static int conclude(struct run *run) {
     halter_job *job = run->target.job;
     bool single = halter_job_size(job) == 1;
     bool abandoned = run->view->abandoned > 0;
-    int status = command_exit_status(job);
+    int status = outcome_exit_status(job);
     if (abandoned && halter_job_count(job, HALTER_FAILED) == 0)
         status = STATUS_ERROR;
     if (console_flush() && !(abandoned && single))
-        command_summarize(run->invocation, job, single);
+        summary_print(run->invocation, job, single);
     return status;
 }
 
 int command_run(const struct invocation *invocation) {
-    if (invocation->live && invocation->keep_order) {
-        console_fail("--live prints lines as they come, so it cannot --keep-order: give only one");
-        return STATUS_ERROR;
-    }
-    /* While a list is being read, or stdin or files are being sent, there is no job yet, and Ctrl-C
-     * must simply end this process. */
-    if (!invocation->job.input && invocation->job.send.size == 0 &&
-        !workload_list(&invocation->job))
+    if (invocation->live && invocation->keep_order)
+        return command_refuse(
+            "--live prints lines as they come, so it cannot --keep-order: give only one");
+    if (!submit_reads_first(&invocation->job))
         interrupt_catch();
     struct run run = {.invocation = invocation};
-    if (!command_submit(invocation, false, &run.target))
+    if (!submit_job(invocation, false, &run.target))
         return interrupt_is_pending() ? STATUS_CANCELLED : STATUS_ERROR;
     interrupt_catch();
 
@@ -149,6 +141,9 @@ int command_run(const struct invocation *invocation) {
     if (run.has_files && !fetch_after_run(invocation, &run.target, ending == ENDING_JOB))
         status = interrupt_is_pending() ? STATUS_CANCELLED : status ?: STATUS_ERROR;
 
+    if (invocation->output_folder && !run.has_files && status == 0)
+        console_say("nothing was written to %s: -o is for the files that tasks keep with --fetch",
+                    invocation->output_folder);
     run.view->free(run.view);
     command_close(&run.target);
     return status;

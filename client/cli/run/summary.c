@@ -1,4 +1,5 @@
-/* What `run` and `wait` say when a job has ended. However many tasks fail, it fits on a screen. */
+#include "client/cli/run/summary.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,7 +114,7 @@ static void print_groups(struct summary *summary) {
     halter_groups_free(groups);
 }
 
-void command_summarize(const struct invocation *invocation, halter_job *job, bool stderr_shown) {
+void summary_print(const struct invocation *invocation, halter_job *job, bool stderr_shown) {
     uint64_t id = halter_job_id(job);
     uint64_t size = halter_job_size(job);
     bool succeeded = halter_job_state(job) == HALTER_SUCCEEDED;

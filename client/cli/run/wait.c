@@ -3,6 +3,8 @@
 
 #include "client/cli/interrupt.h"
 #include "client/cli/run/monitor.h"
+#include "client/cli/run/summary.h"
+#include "client/cli/show/outcome.h"
 
 /* True once the job has ended. */
 static bool watch(const struct target *target, struct monitor *monitor) {
@@ -38,8 +40,8 @@ int command_wait(const struct invocation *invocation) {
 
     int status = STATUS_ERROR;
     if (ended) {
-        status = command_exit_status(target.job);
-        command_summarize(invocation, target.job, false);
+        status = outcome_exit_status(target.job);
+        summary_print(invocation, target.job, false);
     } else if (interrupt_is_pending()) {
         status = STATUS_CANCELLED;
         console_say("no longer waiting; job %" PRIu64 " goes on", halter_job_id(target.job));

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "client/cli/listing.h"
+#include "client/cli/show/debugger.h"
 #include "client/cli/show/frames.h"
 #include "client/cli/show/outcome.h"
 #include "client/cli/show/postmortem.h"
-#include "client/cli/submit/checking.h"
 #include "common/memory.h"
 
 static json_t *sentences_json(const halter_job *job,
@@ -76,7 +76,7 @@ json_t *json_of_task(uint64_t job, const halter_task *task) {
         {"pid", listing_json_integer(halter_task_pid(task) > 0, halter_task_pid(task))},
         {"attempts", json_integer(halter_task_attempts(task))},
         {"debug", debug_json(task)},
-        {"debugger", listing_json_text(checking_debugger_name(halter_task_debugger(task)))},
+        {"debugger", listing_json_text(debugger_name(halter_task_debugger(task)))},
         {"start_time", listing_json_real(started > 0, started)},
         {"end_time", listing_json_real(ended > 0, ended)},
         {"user_time", listing_json_real(measured, halter_task_user_time(task))},

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/submit/checking.h"
+#include "client/cli/show/debugger.h"
 #include "client/cli/text.h"
 #include "common/memory.h"
 
@@ -132,7 +132,7 @@ void outcome_announce_halted(const struct invocation *invocation, uint64_t job,
                 in_full ? "" : "; attach: ", in_full ? "" : debug);
     if (in_full) {
         console_detail("attach from anywhere:  %s", debug);
-        char *advice = checking_connection_advice(halter_task_debugger(task), address);
+        char *advice = debugger_advice(halter_task_debugger(task), address);
         console_detail("or on that machine:    %s", advice);
         free(advice);
         console_detail("or let it %s:         %s",
@@ -142,7 +142,7 @@ void outcome_announce_halted(const struct invocation *invocation, uint64_t job,
     free(release);
 }
 
-int command_exit_status(halter_job *job) {
+int outcome_exit_status(halter_job *job) {
     if (halter_job_state(job) == HALTER_SUCCEEDED)
         return 0;
     /* An open job can be cancelled, or fail for want of an earlier one, while all its tasks are

@@ -26,6 +26,9 @@ bool outcome_is_measured(const halter_task *task);
 
 enum colour outcome_colour(halter_state state);
 
+/* What `run` and `wait` exit with, for a job that has ended. */
+int outcome_exit_status(halter_job *job);
+
 /* Tells the user where a halted or held task is and how to attach: in one line, or else in full. */
 void outcome_announce_halted(const struct invocation *invocation, uint64_t job,
                              const halter_task *task, bool in_full);

@@ -39,14 +39,6 @@ static bool add_earlier_jobs(halter_client *client, halter_job *job, const char 
     return found;
 }
 
-static size_t occurrences(const struct buffer *option) {
-    return BUFFER_COUNT(option, struct occurrence);
-}
-
-static const char *value_at(const struct buffer *option, size_t index) {
-    return BUFFER_ITEMS(option, struct occurrence)[index].value;
-}
-
 bool placement_apply(halter_client *client, halter_job *job, const struct job_options *options) {
     if (options->mpi.given)
         halter_job_set_mpi(job, options->mpi.value);
@@ -62,15 +54,15 @@ bool placement_apply(halter_client *client, halter_job *job, const struct job_op
         halter_job_set_gpus(job, options->gpus.value);
     if (options->exclusive)
         halter_job_set_exclusive(job, true);
-    for (size_t i = 0; i < occurrences(&options->require); i++)
-        halter_job_require(job, value_at(&options->require, i));
+    for (const char *const *tag = words_of(&options->require); *tag; tag++)
+        halter_job_require(job, *tag);
     if (options->max_running.given)
         halter_job_set_max_running(job, options->max_running.value);
     if (options->max_fails.given)
         halter_job_set_max_fails(job, options->max_fails.value);
     halter_job_set_tethered(job, options->tether);
-    for (size_t i = 0; i < occurrences(&options->after); i++)
-        if (!add_earlier_jobs(client, job, value_at(&options->after, i)))
+    for (const char *const *list = words_of(&options->after); *list; list++)
+        if (!add_earlier_jobs(client, job, *list))
             return false;
     return !options->priority || set_priority(job, options->priority);
 }
@@ -84,13 +76,13 @@ void placement_apply_to_task(halter_task *task, const struct job_options *option
         halter_task_set_gpus(task, options->gpus.value);
     if (options->exclusive)
         halter_task_set_exclusive(task, true);
-    for (size_t i = 0; i < occurrences(&options->require); i++)
-        halter_task_require(task, value_at(&options->require, i));
+    for (const char *const *tag = words_of(&options->require); *tag; tag++)
+        halter_task_require(task, *tag);
 }
 
 bool placement_is_choosy(const struct job_options *options) {
     return options->cpus.value > 1 || options->memory || options->gpus.value > 0 ||
-           occurrences(&options->require) > 0 || options->from || options->mpi.given ||
+           options->require.size > 0 || options->from || options->mpi.given ||
            options->threads.value > 1;
 }
 

@@ -3,6 +3,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/submit/placement.h"
+#include "client/cli/submit/setters.h"
 #include "client/cli/submit/workload.h"
 #include "client/cli/text.h"
 #include "common/memory.h"
@@ -10,7 +11,7 @@
 /* Having nothing to retry is no failure, so `halter wait $(halter retry 3)` always does its job. */
 static bool retry(const struct invocation *invocation, const struct target *target,
                   halter_job *changes) {
-    if (!command_apply_options(invocation, target->client, changes))
+    if (!setters_apply(invocation, target->client, changes))
         return false;
     halter_error error;
     int64_t count = halter_job_retry(target->job, &target->selection, changes, &error);

@@ -8,7 +8,9 @@
 #include <sys/utsname.h>
 
 #include "client/cli/command.h"
+#include "client/cli/handover.h"
 #include "client/cli/submit/launcher.h"
+#include "client/cli/submit/setters.h"
 #include "client/lib/client.h"
 #include "client/lib/draft.h"
 #include "client/lib/job.h"
@@ -19,10 +21,7 @@
 #include "proto/model/spec.h"
 #include "proto/net/folder.h"
 
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
+#define AGENT "halter-agent"
 
 struct shim {
     const struct invocation *invocation;
@@ -62,7 +61,7 @@ static bool submit(struct shim *shim, halter_client *client) {
     seating.rank = shim->launch.rank;
     job->draft->seating = &seating;
     job->draft->spec.has_foreign = job->draft->spec.foreign = true;
-    bool seated = command_apply_options(shim->invocation, client, job);
+    bool seated = setters_apply(shim->invocation, client, job);
     if (seated) {
         /* A launcher gives its ranks a terminal so that their lines show at once. */
         if (isatty(STDOUT_FILENO))
@@ -74,10 +73,6 @@ static bool submit(struct shim *shim, halter_client *client) {
     shim->job = halter_job_id(job);
     halter_job_free(job);
     return seated;
-}
-
-static void on_notice(UNUSED void *data, const char *message) {
-    console_say("%s", message);
 }
 
 /* A farm that this starts must not be confined to the rank's cores. */
@@ -92,7 +87,7 @@ static bool take_seat(struct shim *shim) {
         .access = shim->invocation->access,
         .address = shim->invocation->address,
         .no_agents = true,
-        .notice = on_notice,
+        .notice = command_notice,
     };
     halter_client *client = halter_connect_with(&options, &shim->error);
     bool seated = client && find_agent_access(shim, &client->place) && submit(shim, client);
@@ -110,8 +105,8 @@ static bool apply_own_options(const struct job_options *options) {
             return console_fail("--cwd: cannot enter %s: %s", options->cwd, strerror(errno));
         setenv("PWD", directory, true);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&options->env, struct occurrence); i++)
-        putenv((char *)BUFFER_ITEMS(&options->env, struct occurrence)[i].value);
+    for (const char *const *setting = words_of(&options->env); *setting; setting++)
+        putenv((char *)*setting);
     return true;
 }
 
@@ -132,11 +127,7 @@ static void say_how_to_attach(const struct shim *shim) {
     free(release);
 }
 
-static void add_word(struct buffer *words, const char *word) {
-    MUST(buffer_append(words, (const void *)&word, sizeof word));
-}
-
-static int become_agent(const struct shim *shim, const char *path) {
+static int become_agent(const struct shim *shim) {
     const struct invocation *invocation = shim->invocation;
     struct utsname machine;
     uname(&machine);
@@ -145,30 +136,19 @@ static int become_agent(const struct shim *shim, const char *path) {
         "--name=%s-%s", spec_check_agent_name(machine.nodename, NULL) ? machine.nodename : "rank",
         strchr(seat, '=') + 1);
     char *hint = command_suggest(invocation, "%s", "");
-    const char *options[] = {"halter-agent",
-                             seat,
-                             name,
-                             "--hint",
-                             hint + strlen("halter "),
-                             shim->folder[0] ? "--dir" : "--access",
-                             shim->folder[0] ? shim->folder : shim->access};
     struct buffer words = {0};
-    MUST(buffer_append(&words, (const void *)options, sizeof options));
-    if (invocation->address) {
-        add_word(&words, "--connect");
-        add_word(&words, invocation->address);
-    }
-    add_word(&words, "--");
-    for (const char *const *word = invocation->program; *word; word++)
-        add_word(&words, *word);
-    add_word(&words, NULL);
-    execv(path, BUFFER_ITEMS(&words, char *));
-    console_fail("cannot run %s: %s", path, strerror(errno));
-    buffer_free(&words);
+    words_add_all(&words, (const char *[]){AGENT, seat, name, NULL});
+    words_add_option(&words, "--hint", hint + strlen("halter "));
+    words_add_option(&words, "--dir", shim->folder[0] ? shim->folder : NULL);
+    words_add_option(&words, "--access", shim->folder[0] ? NULL : shim->access);
+    words_add_option(&words, "--connect", invocation->address);
+    words_add(&words, "--");
+    words_add_all(&words, invocation->program);
+    int status = handover(&words);
     free(seat);
     free(name);
     free(hint);
-    return STATUS_ERROR;
+    return status;
 }
 
 /* A run that has waited its turn in a queue is worth more than the means to debug it, unless that
@@ -189,7 +169,7 @@ static int run_alone(const struct shim *shim) {
     execvp(invocation->program[0], (char **)invocation->program);
     int cause = errno;
     console_fail("cannot run %s: %s", invocation->program[0], strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
 int command_shim(const struct invocation *invocation) {
@@ -197,7 +177,7 @@ int command_shim(const struct invocation *invocation) {
     struct error error;
     char agent[PATH_MAX];
     int status = STATUS_ERROR;
-    if (!launcher_identify(&shim.launch, &error) || !launch_locate(agent, "halter-agent", &error)) {
+    if (!launcher_identify(&shim.launch, &error) || !launch_locate(agent, AGENT, &error)) {
         console_fail("%s", error.message);
     } else if (!take_seat(&shim)) {
         status = run_alone(&shim);
@@ -205,7 +185,7 @@ int command_shim(const struct invocation *invocation) {
         if (shim.launch.rank == 0)
             say_how_to_attach(&shim);
         if (apply_own_options(&invocation->job))
-            status = become_agent(&shim, agent);
+            status = become_agent(&shim);
     }
     buffer_free(&shim.launch.name);
     return status;

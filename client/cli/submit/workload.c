@@ -1,8 +1,10 @@
 #include "client/cli/submit/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "client/cli/submit/lines.h"
 #include "client/cli/submit/placement.h"
@@ -24,6 +26,19 @@ struct workload {
 
 const char *workload_list(const struct job_options *options) {
     return options->each_line ?: options->from;
+}
+
+int workload_open(const char *option, const char *path) {
+    int input = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (input >= 0 && fstat(input, &status) == 0 && S_ISDIR(status.st_mode)) {
+        file_close(&input);
+        errno = EISDIR;
+    }
+    if (input < 0)
+        console_fail("%s: cannot read %s: %s", option, path, strerror(errno));
+    return input;
 }
 
 static bool check_options(const struct job_options *options) {
@@ -114,7 +129,7 @@ static bool add_list(struct workload *workload, const char *path) {
     if (halter_job_check(workload->job, &error) != HALTER_OK)
         return command_report(&error);
 
-    int list = command_open_input(options->from ? "--from" : "--each-line", path);
+    int list = workload_open(options->from ? "--from" : "--each-line", path);
     workload->plan = (struct plan){.job = workload->job, .prepare = prepare, .context = workload};
     workload->lines = (struct lines){
         .visit = options->from ? take_object : take_input,

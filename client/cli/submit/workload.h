@@ -9,3 +9,6 @@ bool workload_add(halter_job *job, const struct invocation *invocation, uint64_t
 
 /* The file of --each-line or --from, or NULL. */
 const char *workload_list(const struct job_options *options);
+
+/* A descriptor of the caller's own for the FILE or "-" that an option names, or -1. */
+int workload_open(const char *option, const char *path);

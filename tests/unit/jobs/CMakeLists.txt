@@ -1,4 +1,4 @@
-foreach(name lines roster shell)
+foreach(name grammar lines roster shell)
     halter_unit_test(test_${name} cli)
 endforeach()
 halter_unit_test(test_cgroup agent_cgroup)
