@@ -199,7 +199,7 @@ def test_a_configuration_is_printed_for_a_task_or_refused(farm):
     [config] = launch["configurations"]
     assert config["program"] == str(farm.cwd / "tool") and launch["inputs"] == []
     assert config["miDebuggerServerAddress"] == f"| halter debug {job}.0 --stdio"
-    assert "neither vscode nor" in farm.halter("debug", "--print-config=vi", status=125).err
+    assert "is not vscode or" in farm.halter("debug", "--print-config=vi", status=125).err
     assert "cannot find ./no" in farm.halter("debug", "--print-config", "--", "./no",
                                              status=125).err
     assert len(farm.json("status")) == 1

@@ -109,8 +109,8 @@ def test_mistakes_are_explained(farm):
             (["empty"], "empty holds no traces"),
             (["notes.txt"], "neither one of Halter's traces nor a PICL trace"),
             (["/dev/null"], "not an ordinary file"),
-            (["3.1"], "this takes a whole job"),
-            (["3", "--format", "pdf"], "there is no format 'pdf': write text, json"),
+            (["3.1"], "takes a whole job"),
+            (["3", "--format", "pdf"], "'pdf' is not text, json"),
             (["3", "--format", "otf2"], "name it with -o"),
             (["3", "--format", "picl", "--compare", "2"], "takes no --compare")]:
         result = farm.halter("report", *arguments, status=125)
