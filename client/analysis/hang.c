@@ -6,6 +6,7 @@
  * in the call could move, and it has lasted. */
 #include "client/analysis/hang.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,13 +158,17 @@ static const struct party *ask_party(const struct search *search, uint32_t index
 
 /* ---- Whether a call can return */
 
+/* A poll can be given up, and some waits end with any one of their operations. */
+static bool has_choice(const char *function) {
+    return fnmatch("MPI_@(Test*|Waitany|Waitsome|I?(m)probe|Request_get_status)", function,
+                   FNM_EXTMATCH) == 0;
+}
+
 /* Whether the call cannot return without this operation, nor that end without its party. */
 static bool is_sure(const struct timeline *timeline, const struct timeline_pending *pending,
                     const struct party *party) {
     const char *name = timeline_function_name(timeline, timeline->calls[pending->blocked].site);
-    if (party->has_totals || pending->call == TIMELINE_NONE || strstr(name, "Test") ||
-        strstr(name, "Waitany") || strstr(name, "Waitsome") || strstr(name, "_Iprobe") ||
-        strstr(name, "_Improbe"))
+    if (party->has_totals || pending->call == TIMELINE_NONE || has_choice(name))
         return false;
     const char *beginning = timeline_function_name(timeline, pending->site);
     return pending->operation == OPERATION_RECEIVE || strcasestr(beginning, "ssend") ||

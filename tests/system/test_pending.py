@@ -53,3 +53,33 @@ def test_a_deadlock_is_named_and_exported(network, program):
     assert {name: call["count"] for name, call in after["mpi"]["calls"].items()} == \
         {name: call["count"] for name, call in before["mpi"]["calls"].items()}
     assert "Deadlock" in after["findings"][0]["text"]
+
+
+def test_ranks_that_poll_from_several_lines_are_stuck_only_if_nobody_can_send(network, program):
+    host = one_host(network, slots=3)[0].with_env(**YIELDING)
+    polls = program("pending_polls", *wrapper_flags("mpicc", "openmpi"))
+
+    def messages_once(job, condition, what):
+        def look():
+            messages = host.json("stacks", job)["messages"]
+            return messages and messages["ranks"] and condition(messages) and messages
+        return wait_for(look, what)
+
+    job = host.submit("--mpi", 2, "--trace", "--", polls, "crossed")
+    messages = messages_once(job, lambda found: found["cycle"] == [0, 1], "the deadlock")
+    assert [sorted(each["tag"] for each in rank["pending"] if each["blocking"])
+            for rank in messages["ranks"]] == [[7, 8]] * 2
+    host.halter("cancel", job)
+
+    job = host.submit("--mpi", 3, "--trace", "--", polls, "rounds")
+    messages = messages_once(job, lambda found: re.search(r"for \S+ s", found["ranks"][0]["text"]),
+                             "a second of polling")
+    assert not any(rank["stuck"] for rank in messages["ranks"])
+    peers = {each["tag"]: each["peer"] for each in messages["ranks"][0]["pending"]}
+    assert peers == {7: 1, 8: None}
+    (host.cwd / "go").touch()
+    host.halter("wait", job)
+    mpi = host.halter("report", job, "--format", "json").json()["mpi"]
+    assert [mpi["calls"][name]["count"] for name in ("MPI_Test", "MPI_Iprobe")] == \
+        [int(count) for count in host.output(f"{job}.0").split()]
+    assert mpi["ranks"][0]["idle_seconds"] > 0.5

@@ -79,22 +79,36 @@ static void before_exchange(struct call *call) {
     }
 }
 
-/* ---- Probes. Polls in a row share an operation, for as long as they look for the same thing. */
+/* ---- Probes. Polls in a row share one operation for each communicator. Where they look for
+ * different sources or tags, it looks for any: to keep only the last would invent deadlocks. */
 
-static bool is_same_probe(const struct call *call, const struct operation *probe) {
-    return probe->communicator->handle == call_handle(call, probing.communicator) &&
-           probe->facts.peer == peer_of(call, &probing, probe->communicator) &&
-           probe->facts.tag == tag_of(call, &probing);
+static struct operation *find_probe(const struct call *call) {
+    LIST_EACH (operation, &call->strand->awaited, struct operation, in_awaited)
+        if (operation->facts.action == TRACE_PROBE &&
+            operation->communicator->handle == call_handle(call, probing.communicator))
+            return operation;
+    return NULL;
+}
+
+static int32_t widen(int32_t earlier, int32_t wanted) {
+    return earlier == wanted ? earlier : TRACE_ANY;
 }
 
 static void before_probe(struct call *call) {
-    struct strand *strand = call->strand;
     call_want_status(call);
-    if (strand->probe && is_same_probe(call, strand->probe))
-        return;
-    operation_finish(strand, strand->probe, TRACE_CANCELLED, NULL);
-    strand->probe = describe(call, TRACE_PROBE, &probing);
-    operation_begin(strand, strand->probe);
+    struct operation *earlier = find_probe(call);
+    struct operation *probe = call->operation = describe(call, TRACE_PROBE, &probing);
+    if (probe && earlier) {
+        probe->facts.peer = widen(earlier->facts.peer, probe->facts.peer);
+        probe->facts.tag = widen(earlier->facts.tag, probe->facts.tag);
+        if (probe->facts.peer == earlier->facts.peer && probe->facts.tag == earlier->facts.tag) {
+            operation_free(probe);
+            call->operation = earlier;
+            return;
+        }
+        operation_finish(call->strand, earlier, TRACE_CANCELLED, NULL);
+    }
+    operation_begin(call->strand, probe);
 }
 
 static bool has_found(const struct call *call) {
@@ -102,13 +116,10 @@ static bool has_found(const struct call *call) {
 }
 
 static void after_probe(struct call *call) {
-    struct strand *strand = call->strand;
     call->is_fruitless = call->result == 0 && !has_found(call);
-    if (call->is_fruitless)
-        return;
-    operation_finish(strand, strand->probe, call->result == 0 ? TRACE_COMPLETED : TRACE_FAILED,
-                     call_status(call));
-    strand->probe = NULL;
+    if (!call->is_fruitless)
+        operation_finish(call->strand, call->operation,
+                         call->result == 0 ? TRACE_COMPLETED : TRACE_FAILED, call_status(call));
 }
 
 /* This is where the message is matched, so its receive begins here. */

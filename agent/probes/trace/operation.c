@@ -152,7 +152,9 @@ void operation_await(struct strand *strand, struct operation *operation) {
 void operation_stop_awaiting(struct strand *strand) {
     LIST_EACH (operation, &strand->awaited, struct operation, in_awaited) {
         list_leave(&operation->in_awaited);
-        if (operation->row)
+        if (operation->facts.action == TRACE_PROBE)
+            operation_finish(strand, operation, TRACE_CANCELLED, NULL);
+        else if (operation->row)
             show_unawaited(operation);
     }
 }

@@ -43,6 +43,7 @@ static inline bool operation_is_open(const struct operation *operation) {
     return operation && operation->is_open;
 }
 
+/* At the end of its call, which no probe outlasts. */
 void operation_stop_awaiting(struct strand *strand);
 
 /* The history has ended, so what is open goes into the journal's table. */

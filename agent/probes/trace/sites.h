@@ -9,6 +9,7 @@ struct site {
     struct function *function;
     uint32_t number;
     bool is_in_binding; /* for Fortran or C++, so that the real site is further up the stack */
+    bool has_missed;    /* it polls: a call from it has found nothing */
     struct trace_total_row *total;
 };
 

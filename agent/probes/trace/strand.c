@@ -7,6 +7,10 @@
 #include "agent/probes/trace/stopwatch.h"
 #include "agent/probes/trace/tracer.h"
 
+enum {
+    LOOPING = 64, /* misses, after which a poll from another site is taken for the same wait */
+};
+
 const struct strand *strand_current;
 
 static struct strand *strands[JOURNAL_THREADS];
@@ -93,20 +97,33 @@ static void add_to_totals(struct strand *strand) {
     show(strand, strand->left);
 }
 
-void strand_settle(struct strand *strand) {
-    if (!strand->site)
-        return;
-    if (strand->probe) {
-        operation_finish(strand, strand->probe, TRACE_CANCELLED, NULL);
-        strand->probe = NULL;
-    }
+static inline void open_call(struct strand *strand, struct site *site, int64_t now) {
+    if (strand_prepare(strand))
+        put_moment(TRACE_ENTER, now, site->number);
+    strand->site = site;
+    strand->entered = strand->left = now;
+}
+
+static inline void close_call(struct strand *strand) {
     if (strand_prepare(strand))
         put_moment(TRACE_LEAVE, strand->left, strand->count - 1);
     else
         add_to_totals(strand);
+    strand->site = NULL;
+}
+
+void strand_settle(struct strand *strand) {
+    if (!strand->site)
+        return;
     if (strand->awaited.first)
         operation_stop_awaiting(strand);
-    strand->site = NULL;
+    close_call(strand);
+    while (strand->guest_count > 0) {
+        struct guest guest = strand->guests[--strand->guest_count];
+        open_call(strand, guest.site, strand->left);
+        strand->count = guest.count;
+        close_call(strand);
+    }
 }
 
 void strand_settle_all(void) {
@@ -116,37 +133,53 @@ void strand_settle_all(void) {
     }
 }
 
-static bool joins(struct strand *strand, const struct site *site, int64_t now) {
-    if (strand->site == site && !strand->is_inside)
-        return spin_continues(&strand->spin, now, now - strand->left);
-    strand->spin = (struct spin){.resumed = now};
-    return false;
+/* The site's place among the guests, which may be a new one; or NULL if it cannot be one. */
+static struct guest *find_guest(struct strand *strand, const struct site *site) {
+    if (strand->misses < LOOPING || !site->has_missed)
+        return NULL;
+    size_t i = 0;
+    while (i < strand->guest_count && strand->guests[i].site != site)
+        i++;
+    return i < STRAND_GUESTS ? &strand->guests[i] : NULL;
+}
+
+/* Counts the call as one more of the open one's polls, if it is. */
+static bool join(struct strand *strand, struct site *site, int64_t now) {
+    bool is_polling = strand->site && !strand->is_inside;
+    struct guest *guest = is_polling && strand->site != site ? find_guest(strand, site) : NULL;
+    if (!guest && !(is_polling && strand->site == site)) {
+        strand->spin = (struct spin){.resumed = now};
+        return false;
+    }
+    if (!spin_continues(&strand->spin, now, now - strand->left))
+        return false;
+    if (guest == &strand->guests[strand->guest_count])
+        strand->guests[strand->guest_count++] = (struct guest){site, 0};
+    ++*(guest ? &guest->count : &strand->count);
+    return true;
 }
 
 void strand_enter(struct strand *strand, struct site *site, int64_t now) {
-    if (joins(strand, site, now)) {
-        strand->count++;
-        strand->is_inside = true;
-        show(strand, MAX(now, strand->entered));
-        return;
+    bool has_joined = join(strand, site, now);
+    if (!has_joined) {
+        if (strand->site)
+            strand_settle(strand);
+        open_call(strand, site, now);
+        strand->count = 1;
     }
-    if (strand->site)
-        strand_settle(strand);
-    if (strand_prepare(strand))
-        put_moment(TRACE_ENTER, now, site->number);
-    strand->site = site;
-    strand->count = 1;
-    strand->entered = strand->left = now;
     strand->is_inside = true;
-    if (journal.is_full)
-        show(strand, now);
+    if (has_joined || journal.is_full)
+        show(strand, MAX(now, strand->entered));
 }
 
 void strand_leave(struct strand *strand, bool is_fruitless, int64_t now) {
     strand->left = MAX(now, strand->entered);
     strand->is_inside = false;
-    if (is_fruitless)
+    strand->misses = is_fruitless ? strand->misses + 1 : 0;
+    if (is_fruitless) {
+        strand->site->has_missed = true;
         show(strand, strand->left);
-    else
+    } else {
         strand_settle(strand);
+    }
 }

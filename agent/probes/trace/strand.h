@@ -10,6 +10,7 @@
 
 enum {
     STRAND_PHASE_DEPTH = 32,
+    STRAND_GUESTS = 7,
 };
 
 struct strand {
@@ -23,8 +24,16 @@ struct strand {
     int64_t entered;
     int64_t left;
     struct spin spin;
-    struct list awaited;     /* of operations */
-    struct operation *probe; /* that such polls share, or NULL */
+    struct list awaited; /* of operations */
+
+    /* In a loop that polls from several sites, the others join that call too. They are counted
+     * after it, as calls that took no time. */
+    uint64_t misses; /* polls in a row that found nothing, from any site */
+    struct guest {
+        struct site *site;
+        uint64_t count;
+    } guests[STRAND_GUESTS];
+    size_t guest_count;
 
     struct {
         const struct phase *phase;

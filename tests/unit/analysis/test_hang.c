@@ -63,6 +63,17 @@ static void tests_with_work_between_them_have_not_lasted(UNUSED void **state) {
     assert_stuck(script, 0, "in MPI_Test at app.c:11");
 }
 
+static void a_brief_look_at_a_request_is_no_deadlock(UNUSED void **state) {
+    struct builder *script = script_new(1);
+    begin(script, 0);
+    call(script, "MPI_Irecv", 10, 1, 2);
+    struct ticket ticket = builder_receive(script, WORLD, 0, 0);
+    call(script, "MPI_Request_get_status", 11, LONG - 10, NEVER_RETURNS);
+    builder_await(script, ticket);
+    stop(script, LONG);
+    assert_stuck(script, 0, "in MPI_Request_get_status at app.c:11");
+}
+
 static void a_message_on_its_way_is_no_deadlock(UNUSED void **state) {
     const int32_t sources[] = {1, TIMELINE_ANY};
     for (size_t i = 0; i < 4; i++) {
@@ -157,6 +168,7 @@ int main(void) {
         cmocka_unit_test(sends_head_to_head_are_a_deadlock_only_once_they_have_lasted),
         cmocka_unit_test(a_loop_of_tests_has_lasted_since_its_first),
         cmocka_unit_test(tests_with_work_between_them_have_not_lasted),
+        cmocka_unit_test(a_brief_look_at_a_request_is_no_deadlock),
         cmocka_unit_test(a_message_on_its_way_is_no_deadlock),
         cmocka_unit_test(a_wildcard_is_stuck_only_if_everyone_is),
         cmocka_unit_test(a_buffered_send_does_not_hold_a_wait_for_all),
