@@ -9,15 +9,17 @@
 #include "client/analysis/breakdown.h"
 #include "client/analysis/critical.h"
 #include "client/analysis/hang.h"
+#include "client/analysis/mapping.h"
 #include "client/analysis/recording.h"
 #include "client/analysis/section.h"
+#include "client/cli/text.h"
 #include "client/lib/job.h"
 #include "client/lib/request.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"
 
 enum {
-    LONGEST_NAME = 60
+    WIDEST_NAME = 63
 };
 
 struct analysis *analysis_new(const char *title) {
@@ -70,8 +72,10 @@ struct analysis *analysis_of_job(halter_job *job, unsigned parts, struct error *
     struct analysis *analysis = analysis_new(NULL);
     const char *name = halter_job_name(job) ?: halter_job_command(job);
     analysis->job = halter_job_id(job);
-    analysis->title = must_format("job %" PRIu64 " (%.*s%s)", analysis->job, LONGEST_NAME, name,
-                                  strlen(name) > LONGEST_NAME ? "..." : "");
+    struct buffer shown = {0};
+    text_append_harmless(&shown, name, strlen(name), WIDEST_NAME);
+    analysis->title = must_format("job %" PRIu64 " (%s)", analysis->job, (const char *)shown.data);
+    buffer_free(&shown);
     analysis->is_running = halter_job_end_time(job) == 0;
     bool done = read_spec(analysis, job, error);
     for (const struct section *const *section = registry_sections; done && *section; section++) {

@@ -121,15 +121,7 @@ static void count_wait(struct count *count, uint32_t rank, uint32_t call, bool i
 
 /* The first of the repeats that is of this call or a later one. */
 static uint32_t seek_repeat(const struct timeline *timeline, uint32_t call) {
-    uint32_t first = 0;
-    for (uint32_t end = timeline->repeat_count; first < end;) {
-        uint32_t middle = first + (end - first) / 2;
-        if (timeline->repeats[middle].call < call)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return SEEK(i, 0, timeline->repeat_count, timeline->repeats[i].call < call);
 }
 
 static uint64_t take_repeats(const struct timeline *timeline, uint32_t call, uint32_t *repeat) {
@@ -268,7 +260,6 @@ static void read_waits(struct count *count) {
         struct breakdown_wait *wait = &breakdown->waits[i];
         *wait = known->key;
         wait->victim = known->meter.sum.time.most_rank;
-        wait->victim_count = known->meter.rank_count;
         wait->count = known->meter.sum.count;
         wait->time = known->meter.sum.time.total;
     }

@@ -31,7 +31,6 @@ struct breakdown_wait {
     uint32_t culprit;
     uint32_t culprit_site;
     uint32_t victim; /* the rank that waited longest */
-    uint32_t victim_count;
     uint64_t count;
     int64_t time;
 };

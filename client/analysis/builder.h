@@ -31,11 +31,18 @@ void builder_free(struct builder *builder);
 uint32_t builder_site(struct builder *builder, const char *function, const char *caller,
                       const char *file, uint32_t line);
 
+/* As in a timeline_site. */
+struct builder_place {
+    const char *caller;
+    const char *file;
+    uint32_t line;
+    const char *module;
+};
+
 /* A new site, for a loader that learns where it is only later. Equal ones are merged at the end. */
 uint32_t builder_reserve_site(struct builder *builder, const char *function,
                               enum function_kind kind);
-void builder_place_site(struct builder *builder, uint32_t site, const char *caller,
-                        const char *file, uint32_t line);
+void builder_place_site(struct builder *builder, uint32_t site, struct builder_place place);
 
 uint32_t builder_phase(struct builder *builder, const char *name);
 

@@ -18,13 +18,11 @@ static void charge(struct walk *walk, uint32_t lane, uint32_t site, int64_t busy
     if (busy == 0 && mpi == 0)
         return;
     uint32_t rank = walk->timeline->lanes[lane].rank;
-    uint32_t *index = lookup_place(&walk->shares_by_key, site, rank);
-    if (*index == TIMELINE_NONE) {
-        *index = (uint32_t)BUFFER_COUNT(&walk->shares, struct critical_site);
-        *PUSH(&walk->shares, struct critical_site) = (struct critical_site){site, rank, 0, 0};
-    }
-    BUFFER_ITEMS(&walk->shares, struct critical_site)[*index].busy += busy;
-    BUFFER_ITEMS(&walk->shares, struct critical_site)[*index].mpi += mpi;
+    struct critical_site *share =
+        lookup_item(lookup_place(&walk->shares_by_key, site, rank), &walk->shares,
+                    &(struct critical_site){site, rank, 0, 0}, sizeof *share);
+    share->busy += busy;
+    share->mpi += mpi;
     walk->critical->ranks[rank] += busy + mpi;
     walk->critical->busy += busy;
     walk->critical->length += busy + mpi;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/macros.h"
 #include "common/memory.h"
 
 enum {
@@ -24,8 +25,7 @@ void findings_add(struct findings *findings, const char *kind, double weight, co
 static int by_weight(const void *left, const void *right) {
     const struct finding *a = left;
     const struct finding *b = right;
-    int order = (a->weight < b->weight) - (a->weight > b->weight);
-    return order ? order : strcmp(a->text, b->text);
+    return ASCENDING(b->weight, a->weight) ?: strcmp(a->text, b->text);
 }
 
 static void keep(struct findings *findings, size_t count) {

@@ -81,14 +81,7 @@ void guide_finish(struct timeline *timeline) {
 }
 
 uint32_t guide_seek(const struct timeline *timeline, uint32_t first, uint32_t end, int64_t time) {
-    while (first < end) {
-        uint32_t middle = first + (end - first) / 2;
-        if (timeline->calls[middle].end < time)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return SEEK(i, first, end, timeline->calls[i].end < time);
 }
 
 void guide_free(struct timeline_guide *guide) {

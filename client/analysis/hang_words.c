@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "client/analysis/figure.h"
 #include "client/analysis/hang.h"
-#include "client/analysis/page.h"
 #include "common/memory.h"
 
 enum {

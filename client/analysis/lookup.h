@@ -1,5 +1,5 @@
-/* Finds an index by a key of two numbers, and grows arrays: what everything here that counts or
- * matches is made of. A zeroed lookup is empty. */
+/* Finds an index by a key of two numbers, and grows and searches arrays: what everything here
+ * that counts or matches is made of. A zeroed lookup is empty. */
 #pragma once
 
 #include "client/analysis/timeline.h"
@@ -42,3 +42,18 @@ static inline void *lookup_push(struct buffer *buffer, size_t size) {
     buffer->size += size;
     return buffer->data + buffer->size - size;
 }
+
+/* Bisects from `first` up to `end` for the first `index` at which `is_before` no longer holds. It
+ * gives `end` if there is none, where bsearch would give nothing. */
+#define SEEK(index, first, end, is_before)                                                         \
+    ({                                                                                             \
+        __typeof__((end) + 0) seek_low = (first);                                                  \
+        for (__typeof__(seek_low) seek_high = (end); seek_low < seek_high;) {                      \
+            __typeof__(seek_low)(index) = seek_low + (seek_high - seek_low) / 2;                   \
+            if (is_before)                                                                         \
+                seek_low = (index) + 1;                                                            \
+            else                                                                                   \
+                seek_high = (index);                                                               \
+        }                                                                                          \
+        seek_low;                                                                                  \
+    })

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/analysis/figure.h"
 #include "client/analysis/mpi/playback.h"
 #include "client/analysis/mpi/ranks.h"
-#include "client/analysis/page.h"
 #include "common/macros.h"
 #include "proto/model/trace_reader.h"
 
@@ -175,7 +175,8 @@ static void place_sites(struct recording *recording) {
         char *caller = *name->function == '['
                            ? must_format("%s+%#" PRIx64, basename(name->module), name->address)
                            : must_copy(name->function);
-        builder_place_site(stage->builder, i, caller, name->file, name->line);
+        builder_place_site(stage->builder, i,
+                           (struct builder_place){caller, name->file, name->line, name->module});
         free(caller);
     }
 }

@@ -40,12 +40,3 @@ typedef bool recording_taker(void *context, const struct recording_source *sourc
                              struct error *error);
 bool recording_each_task(halter_job *job, Wire__Channel channel, recording_taker *take,
                          void *context, struct error *error);
-
-/* A file's contents, mapped. */
-struct mapping {
-    const uint8_t *bytes;
-    size_t size;
-};
-
-bool mapping_open(struct mapping *mapping, const char *path, struct error *error);
-void mapping_close(struct mapping *mapping);

@@ -77,23 +77,26 @@ static json_t *findings_json(const struct analysis *analysis, const struct analy
     struct findings findings = {0};
     report_find(analysis, other, &findings);
     json_t *array = json_array();
-    for (size_t i = 0; i < BUFFER_COUNT(&findings.items, struct finding); i++) {
-        const struct finding *finding = &BUFFER_ITEMS(&findings.items, struct finding)[i];
+    BUFFER_EACH (finding, &findings.items, const struct finding)
         json_array_append_new(array, json_pack("{ss so}", "kind", finding->kind, "text",
                                                report_string(finding->text)));
-    }
     findings_free(&findings);
     return array;
 }
 
-static json_t *run_json(const struct analysis *analysis) {
+json_t *report_notes(const struct analysis *analysis) {
     json_t *notes = json_array();
     for (size_t i = 0; i < BUFFER_COUNT(&analysis->notes, char *); i++)
         json_array_append_new(notes, report_string(BUFFER_ITEMS(&analysis->notes, char *)[i]));
+    return notes;
+}
+
+static json_t *run_json(const struct analysis *analysis) {
     json_t *report =
         json_pack("{so so sb so so}", "title", report_string(analysis->title), "job",
                   analysis->job ? json_integer((json_int_t)analysis->job) : json_null(), "running",
-                  analysis->is_running, "notes", notes, "findings", findings_json(analysis, NULL));
+                  analysis->is_running, "notes", report_notes(analysis), "findings",
+                  findings_json(analysis, NULL));
     MUST(report);
     for (const struct section *const *section = registry_sections; *section; section++) {
         if ((*section)->json)

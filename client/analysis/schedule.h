@@ -81,8 +81,6 @@ struct distribution {
 
 struct schedule {
     uint64_t job;
-    char *name; /* or NULL */
-    char *command;
     Wire__State state;
     uint64_t counts[STATE_COUNT]; /* of tasks, including those that never started */
     bool is_gang;
@@ -156,7 +154,8 @@ void schedule_free(struct schedule *schedule);
 /* The position of the first stint whose task is at least this one. */
 size_t schedule_find(const struct schedule *schedule, uint64_t task);
 
-/* Or NULL. */
+/* Each gives NULL if there is none. */
+const struct stint *schedule_last_stint(const struct schedule *schedule, uint32_t task);
 const char *schedule_label(const struct schedule *schedule, uint32_t task);
 
 /* The first of a slot's stints that ends at or after `time`, as a place in slot->stints. */

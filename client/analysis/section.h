@@ -65,6 +65,9 @@ void report_find(const struct analysis *analysis, const struct analysis *other,
 /* What --format json prints. `other` may be NULL. */
 json_t *report_json(const struct analysis *analysis, const struct analysis *other);
 
+/* Its notes, as an array of strings. */
+json_t *report_notes(const struct analysis *analysis);
+
 /* For sections' JSON: a string whatever its bytes, or null for NULL; and nanoseconds as seconds. */
 json_t *report_string(const char *text);
 json_t *report_seconds(int64_t nanoseconds);

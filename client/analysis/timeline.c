@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "client/analysis/guide.h"
+#include "client/analysis/lookup.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 void timeline_free(struct timeline *timeline) {
     if (!timeline)
@@ -17,6 +19,7 @@ void timeline_free(struct timeline *timeline) {
     for (uint32_t i = 0; i < timeline->site_count; i++) {
         free(timeline->sites[i].file);
         free(timeline->sites[i].caller);
+        free(timeline->sites[i].module);
     }
     for (uint32_t i = 0; i < timeline->communicator_count; i++) {
         free(timeline->communicators[i].name);
@@ -72,65 +75,25 @@ uint32_t timeline_culprit(const struct timeline *timeline, uint32_t call) {
 
 /* ---- Usage */
 
-/* Moves forward along a lane, with the sums of the calls that it has passed. */
-struct sweep {
-    const struct timeline *timeline;
-    const struct timeline_lane *lane;
-    uint32_t next;
-    bool has_sum;
-    struct guide_mark sum;
-};
-
-/* Leaps in doubling strides, so that a short way costs little. */
-static uint32_t seek_ahead(const struct sweep *sweep, uint32_t end, int64_t time) {
-    uint32_t first = sweep->next;
-    uint64_t stride = 1;
-    for (; stride < end - first && sweep->timeline->calls[first + stride].end < time; stride *= 2)
-        first += (uint32_t)stride;
-    return guide_seek(sweep->timeline, first, first + (uint32_t)MIN(stride, end - first), time);
-}
-
 /* The usage before `time`, from an origin that is the same throughout a lane. */
-static struct usage sweep_to(struct sweep *sweep, int64_t time) {
-    const struct timeline *timeline = sweep->timeline;
+static struct usage usage_before(const struct timeline *timeline, uint32_t index, int64_t time) {
+    const struct timeline_lane *lane = &timeline->lanes[index];
     const struct timeline_call *calls = timeline->calls;
-    uint32_t end = sweep->lane->first_call + sweep->lane->call_count;
-    time = MAX(MIN(time, sweep->lane->end), sweep->lane->start);
-    uint32_t reached = seek_ahead(sweep, end, time);
-    uint32_t marked = reached - reached % GUIDE_CALLS;
-    if (!sweep->has_sum || marked > sweep->next) {
-        sweep->sum = timeline->guide->marks[marked / GUIDE_CALLS];
-        sweep->next = marked;
-        sweep->has_sum = true;
-    }
-    for (; sweep->next < reached; sweep->next++)
-        guide_add(timeline, sweep->next, calls[sweep->next].end - calls[sweep->next].start,
-                  &sweep->sum);
-    struct guide_mark sum = sweep->sum;
-    if (reached < end && calls[reached].start < time)
+    time = MAX(MIN(time, lane->end), lane->start);
+    uint32_t reached = timeline_seek(timeline, index, time);
+    struct guide_mark sum = timeline->guide->marks[reached / GUIDE_CALLS];
+    for (uint32_t i = reached - reached % GUIDE_CALLS; i < reached; i++)
+        guide_add(timeline, i, calls[i].end - calls[i].start, &sum);
+    if (reached < lane->first_call + lane->call_count && calls[reached].start < time)
         guide_add(timeline, reached, time - calls[reached].start, &sum);
     return (struct usage){time - sum.mpi, sum.mpi - sum.idle - sum.io, sum.idle, sum.io};
 }
 
-void timeline_usages(const struct timeline *timeline, uint32_t lane, struct window window,
-                     size_t count, struct usage *usages) {
-    struct sweep sweep = {.timeline = timeline,
-                          .lane = &timeline->lanes[lane],
-                          .next = timeline->lanes[lane].first_call};
-    __int128 length = MAX((__int128)window.end - window.start, 0);
-    struct usage before = sweep_to(&sweep, window.start);
-    for (size_t i = 0; i < count; i++) {
-        struct usage after = sweep_to(&sweep, (int64_t)(window.start + length * (i + 1) / count));
-        usages[i] = (struct usage){after.busy - before.busy, after.overhead - before.overhead,
-                                   after.idle - before.idle, after.io - before.io};
-        before = after;
-    }
-}
-
 struct usage timeline_usage(const struct timeline *timeline, uint32_t lane, struct window window) {
-    struct usage usage;
-    timeline_usages(timeline, lane, window, 1, &usage);
-    return usage;
+    struct usage before = usage_before(timeline, lane, window.start);
+    struct usage after = usage_before(timeline, lane, MAX(window.start, window.end));
+    return (struct usage){after.busy - before.busy, after.overhead - before.overhead,
+                          after.idle - before.idle, after.io - before.io};
 }
 
 /* ---- Messages */
@@ -138,16 +101,10 @@ struct usage timeline_usage(const struct timeline *timeline, uint32_t lane, stru
 /* How many of a rank's batches arrived, or else left, before `time`. */
 static uint64_t count_batches(const struct timeline_guide *guide, uint32_t rank, bool arrived,
                               int64_t time) {
+    const struct guide_batch *batches = guide->batches;
     uint32_t first = guide->first_batches[rank];
     uint32_t end = guide->first_batches[rank + 1];
-    while (first < end) {
-        uint32_t middle = first + (end - first) / 2;
-        if ((arrived ? guide->batches[middle].arrived : guide->batches[middle].left) < time)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first - guide->first_batches[rank];
+    return SEEK(i, first, end, (arrived ? batches[i].arrived : batches[i].left) < time) - first;
 }
 
 struct extent timeline_messages(const struct timeline *timeline, uint32_t rank,
@@ -184,6 +141,8 @@ struct place timeline_caller(const struct timeline *timeline, uint32_t site) {
         }
     }
     place.text[length] = '\0';
+    if (starts_with(place.text, "::")) /* it followed "(anonymous namespace)" */
+        memmove(place.text, place.text + 2, length - 1);
     char *qualifier = strstr(place.text, " const");
     if (qualifier && strcmp(qualifier, " const") == 0)
         *qualifier = '\0';

@@ -44,6 +44,7 @@ struct timeline_site {
     uint32_t line; /* or 0 */
     char *file;    /* or NULL */
     char *caller;  /* the program's function, or "module+0x1a2b", or NULL */
+    char *module;  /* the path of the program or library, or NULL */
 };
 
 struct timeline_call {
@@ -263,13 +264,9 @@ static inline int64_t usage_sum(struct usage usage) {
     return usage.busy + usage.overhead + usage.idle + usage.io;
 }
 
-/* These take logarithmic time at most, however long the window. */
+/* It takes logarithmic time at most, however long the window. */
 
 struct usage timeline_usage(const struct timeline *timeline, uint32_t lane, struct window window);
-
-/* Fills `count` equal parts of a window, more quickly than one at a time. */
-void timeline_usages(const struct timeline *timeline, uint32_t lane, struct window window,
-                     size_t count, struct usage *usages);
 
 /* The lane's first call that ends at or after `time`; or the index after its last. */
 uint32_t timeline_seek(const struct timeline *timeline, uint32_t lane, int64_t time);

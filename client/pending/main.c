@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "client/analysis/hang.h"
+#include "client/analysis/mapping.h"
+#include "client/analysis/mpi/section.h"
 #include "client/analysis/recording.h"
-#include "client/analysis/section.h"
 #include "client/pending/dossier.h"
 #include "common/macros.h"
 
@@ -60,16 +61,6 @@ static json_t *number_or_null(bool is_known, json_int_t number) {
     return is_known ? json_integer(number) : json_null();
 }
 
-/* The start of an object: where a call was made, or nulls for TIMELINE_NONE. */
-static json_t *site_json(const struct timeline *timeline, uint32_t index) {
-    bool exists = index != TIMELINE_NONE;
-    struct timeline_site site = exists ? timeline->sites[index] : (struct timeline_site){0};
-    return json_pack("{so so so so}", "call",
-                     report_string(exists ? timeline_function_name(timeline, index) : NULL),
-                     "function", report_string(site.caller), "file", report_string(site.file),
-                     "line", number_or_null(site.line > 0, site.line));
-}
-
 static json_t *operation_json(const struct timeline *timeline, uint32_t index) {
     static const char *const kinds[] = {[OPERATION_SEND] = "send",
                                         [OPERATION_RECEIVE] = "receive",
@@ -78,7 +69,7 @@ static json_t *operation_json(const struct timeline *timeline, uint32_t index) {
     bool is_message = pending->operation != OPERATION_COLLECTIVE;
     struct buffer text = {0};
     hang_describe_pending(timeline, index, &text);
-    json_t *object = site_json(timeline, pending->site);
+    json_t *object = mpi_site_json(timeline, pending->site);
     json_object_update_new(
         object,
         json_pack("{ss so so sI so sb so}", "kind", kinds[pending->operation], "peer",
@@ -111,7 +102,7 @@ static json_t *rank_json(const struct analysis *analysis, uint32_t index, uint32
     }
     struct buffer text = {0};
     hang_describe_rank(timeline, analysis->hang, index, &text);
-    json_t *object = site_json(
+    json_t *object = mpi_site_json(
         timeline, rank->call == TIMELINE_NONE ? TIMELINE_NONE : timeline->calls[rank->call].site);
     json_object_update_new(
         object, json_pack("{sI sI so so sb so sI}", "task", (json_int_t)timeline->ranks[index].task,
@@ -125,7 +116,6 @@ static json_t *answer_json(const struct analysis *analysis) {
     const struct timeline *timeline = analysis->timeline;
     json_t *cycle = json_array();
     json_t *ranks = json_array();
-    json_t *notes = json_array();
     struct buffer verdict = {0};
     if (timeline) {
         hang_describe(timeline, analysis->hang, &verdict);
@@ -138,10 +128,8 @@ static json_t *answer_json(const struct analysis *analysis) {
             json_array_append_new(ranks, rank_json(analysis, rank, first, end));
         }
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&analysis->notes, char *); i++)
-        json_array_append_new(notes, report_string(BUFFER_ITEMS(&analysis->notes, char *)[i]));
     return json_pack("{so so so so}", "verdict", text_json(&verdict), "cycle", cycle, "ranks",
-                     ranks, "notes", notes);
+                     ranks, "notes", report_notes(analysis));
 }
 
 int main(void) {

@@ -15,10 +15,8 @@
 static size_t count_slices(const struct scene *scene) {
     const struct buffer *tracks = scene->profile ? &scene->profile->tracks : &(struct buffer){0};
     size_t most = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(tracks, struct profile_track); i++) {
-        const struct profile_track *track = &BUFFER_ITEMS(tracks, struct profile_track)[i];
+    BUFFER_EACH (track, tracks, const struct profile_track)
         most = MAX(most, BUFFER_COUNT(&track->slices, struct profile_slice));
-    }
     return most;
 }
 
@@ -70,11 +68,9 @@ static const struct table hotspot_tables[] = {
         NANOSECONDS *(seconds)[PROFILE_IO], NANOSECONDS *(seconds)[PROFILE_WAITING]
 
 static void add_hotspots(const struct buffer *hotspots, size_t table, struct sheet *sheet) {
-    for (size_t i = 0; i < BUFFER_COUNT(hotspots, struct hotspot); i++) {
-        const struct hotspot *spot = &BUFFER_ITEMS(hotspots, struct hotspot)[i];
+    BUFFER_EACH (spot, hotspots, const struct hotspot)
         SHEET_ADD(sheet, table, spot->line ? spot->line->number : spot->function->number,
                   NANOSECONDS * spot->total.sum, KINDS(spot->self_kinds));
-    }
 }
 
 static void add_boxes(const struct buffer *flames, struct sheet *sheet) {
@@ -100,7 +96,7 @@ static void add_scope(const struct profile *profile, struct profile_scope scope,
     hotspots_free(&hotspots);
 
     struct buffer flames = {0};
-    flame_build(profile, scope, false, THINNEST_BOX, &flames);
+    flame_build(profile, scope, THINNEST_BOX, &flames);
     add_boxes(&flames, sheet);
     buffer_free(&flames);
 }

@@ -20,7 +20,7 @@ static json_t *shorten(const char *name) {
     return string;
 }
 
-static json_t *describe_findings(const struct analysis *analysis, const struct analysis *other) {
+json_t *legend_findings(const struct analysis *analysis, const struct analysis *other) {
     struct findings findings = {0};
     report_find(analysis, other, &findings);
     json_t *array = json_array();
@@ -29,10 +29,6 @@ static json_t *describe_findings(const struct analysis *analysis, const struct a
                               report_string(BUFFER_ITEMS(&findings.items, struct finding)[i].text));
     findings_free(&findings);
     return array;
-}
-
-json_t *legend_changes(const struct analysis *analysis, const struct analysis *other) {
-    return describe_findings(analysis, other);
 }
 
 static void append(json_t *legend, const char *name, json_t *value) {
@@ -119,18 +115,16 @@ json_t *legend_new(const struct picture *picture) {
         if (picture_find(picture, (*layer)->name))
             json_object_set_new(offered, (*layer)->name, json_string(shapes[(*layer)->shape]));
 
-    json_t *legend =
-        json_pack("{so sI sb sI sI sI sI sI so so s[] s[] s[] s[] s[] s[] s[] s[] s[]}", "title",
-                  report_string(analysis->title), "job", (json_int_t)analysis->job, "running",
-                  analysis->is_running, "duration", (json_int_t)scene->duration, "tick",
-                  (json_int_t)scene->tick, "fold", (json_int_t)scene->fold, "rankFold",
-                  (json_int_t)scene->rank_fold, "ranks",
-                  (json_int_t)(scene->timeline ? scene->timeline->rank_count : 0), "layers",
-                  offered, "findings", describe_findings(analysis, NULL), "notes", "rows", "sites",
-                  "phases", "pathSites", "labels", "spreads", "functions", "lines");
+    json_t *legend = json_pack(
+        "{so sI sb sI sI sI sI sI so so so s[] s[] s[] s[] s[] s[] s[] s[]}", "title",
+        report_string(analysis->title), "job", (json_int_t)analysis->job, "running",
+        analysis->is_running, "duration", (json_int_t)scene->duration, "tick",
+        (json_int_t)scene->tick, "fold", (json_int_t)scene->fold, "rankFold",
+        (json_int_t)scene->rank_fold, "ranks",
+        (json_int_t)(scene->timeline ? scene->timeline->rank_count : 0), "layers", offered,
+        "findings", legend_findings(analysis, NULL), "notes", report_notes(analysis), "rows",
+        "sites", "phases", "pathSites", "labels", "spreads", "functions", "lines");
     MUST(legend);
-    for (size_t i = 0; i < BUFFER_COUNT(&analysis->notes, char *); i++)
-        append(legend, "notes", report_string(BUFFER_ITEMS(&analysis->notes, char *)[i]));
     if (scene->timeline) {
         describe_timeline(scene->timeline, legend);
         describe_critical(analysis->critical, legend);

@@ -8,5 +8,5 @@
 
 json_t *legend_new(const struct picture *picture);
 
-/* Sentences on how a run differs from an earlier one. */
-json_t *legend_changes(const struct analysis *analysis, const struct analysis *other);
+/* Sentences on a run, or unless `other` is NULL on how it differs from that earlier one. */
+json_t *legend_findings(const struct analysis *analysis, const struct analysis *other);

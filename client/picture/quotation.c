@@ -43,7 +43,9 @@ static void find_mentions(const struct scene *scene, struct buffer *mentions,
     }
     for (size_t i = 0; scene->timeline && i < scene->timeline->site_count; i++) {
         const struct timeline_site *site = &scene->timeline->sites[i];
-        mention(mentions, sources, (struct mention){site->file, NULL, site->line, 0});
+        mention(
+            mentions, sources,
+            (struct mention){site->file, site->module, site->line, scene->timeline->ranks->task});
     }
 }
 

@@ -175,5 +175,5 @@ size_t scene_band_size(const struct scene *scene, size_t band) {
 
 struct profile_scope scene_scope(const struct scene *scene, struct window window) {
     return (struct profile_scope){scene->epoch + window.start / MICROSECOND,
-                                  scene->epoch + howmany(window.end, MICROSECOND), NULL};
+                                  scene->epoch + howmany(window.end, MICROSECOND)};
 }

@@ -8,13 +8,6 @@
 #include "common/macros.h"
 #include "common/memory.h"
 
-/* Where the sum with these keys is. */
-struct entry {
-    uint64_t digest;
-    size_t position;
-    struct entry *next;
-};
-
 static size_t width_of(const struct table *table) {
     size_t width = 1;
     while (table->fields[width])
@@ -23,10 +16,7 @@ static size_t width_of(const struct table *table) {
 }
 
 void sheet_seal(struct sheet *sheet) {
-    for (size_t table = 0; table < SHEET_MOST_TABLES; table++)
-        index_clear(&sheet->places[table]);
-    for (struct entry *entry; (entry = sheet->entries); free(entry))
-        sheet->entries = entry->next;
+    lookup_free(&sheet->places);
 }
 
 void sheet_free(struct sheet *sheet) {
@@ -66,13 +56,10 @@ static double *find_sum(struct sheet *sheet, size_t table, const double *record)
     uint64_t digest = 0;
     for (size_t key = 0; key < sheet->tables[table].key_count; key++)
         digest = sheet_mix(digest + (uint64_t)(int64_t)record[key]);
-    struct entry *entry = INDEX_FIND(&sheet->places[table], digest, struct entry, digest);
-    if (entry)
-        return BUFFER_ITEMS(&sheet->records[table], double) + entry->position;
-    entry = NEW(struct entry);
-    *entry = (struct entry){digest, BUFFER_COUNT(&sheet->records[table], double), sheet->entries};
-    sheet->entries = entry;
-    MUST(index_add(&sheet->places[table], &entry->digest));
+    uint32_t *place = lookup_place(&sheet->places, digest, table);
+    if (*place != TIMELINE_NONE)
+        return BUFFER_ITEMS(&sheet->records[table], double) + *place;
+    *place = (uint32_t)BUFFER_COUNT(&sheet->records[table], double);
     return NULL;
 }
 

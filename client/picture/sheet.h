@@ -4,9 +4,9 @@
  * docs/views.md gives the packed form. */
 #pragma once
 
+#include "client/analysis/lookup.h"
 #include "client/analysis/timeline.h"
 #include "common/buffer.h"
-#include "common/index.h"
 
 enum {
     SHEET_MOST_TABLES = 8,
@@ -36,8 +36,7 @@ struct sheet {
 
     const struct table *tables;               /* the last has no name */
     struct buffer records[SHEET_MOST_TABLES]; /* a double for each field */
-    struct index places[SHEET_MOST_TABLES];   /* of sums, by their keys */
-    struct entry *entries;                    /* what those hold */
+    struct lookup places;                     /* of sums among those doubles, by keys and table */
     size_t limit;                             /* on a list's records */
     uint64_t total;                           /* how many it would have without that */
 };

@@ -42,7 +42,7 @@ static bool write_html(const struct export_request *request, struct error *error
                             quotation_of_run(picture_scene(pictures[i]), SOURCE_ROOM / count)));
     }
     json_t *data = json_pack("{so so}", "runs", runs, "changes",
-                             request->other ? legend_changes(request->analysis, request->other)
+                             request->other ? legend_findings(request->analysis, request->other)
                                             : json_array());
 
     /* The sheets get whatever the rest of the file leaves. */

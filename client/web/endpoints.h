@@ -6,3 +6,6 @@
 extern const struct endpoint dashboard_endpoints[];
 extern const struct endpoint debugger_endpoints[];
 extern const struct endpoint report_endpoints[];
+
+/* Tells every debugging session to end. */
+void debugger_stop(void);

@@ -1,4 +1,3 @@
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,16 +31,6 @@ bool exchange_count(struct exchange *exchange, const char *name, uint64_t most, 
     struct error error;
     return !text || quantity_parse_count(text, most, value, &error) ||
            exchange_fail(exchange, ERROR_INVALID, "%s: %s", name, error.message);
-}
-
-bool exchange_real(struct exchange *exchange, const char *name, double *value) {
-    const char *text = exchange_parameter(exchange, name);
-    if (!text)
-        return true;
-    char *end;
-    *value = strtod(text, &end);
-    return (end > text && !*end && isfinite(*value)) ||
-           exchange_fail(exchange, ERROR_INVALID, "%s: '%s' is not a number", name, text);
 }
 
 json_t *exchange_body(const struct exchange *exchange) {

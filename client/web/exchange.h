@@ -32,9 +32,8 @@ struct server *exchange_server(const struct exchange *exchange);
 /* From the path, or else the query; or NULL, which is no failure. */
 const char *exchange_parameter(const struct exchange *exchange, const char *name);
 
-/* These leave *value alone if there is no such parameter. */
+/* It leaves *value alone if there is no such parameter. */
 bool exchange_count(struct exchange *exchange, const char *name, uint64_t most, uint64_t *value);
-bool exchange_real(struct exchange *exchange, const char *name, double *value); /* finite */
 
 /* The object that a POST carries. */
 json_t *exchange_body(const struct exchange *exchange);

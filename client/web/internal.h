@@ -28,7 +28,7 @@ struct server {
 
     struct list waiting; /* exchanges that a handler on the loop has yet to reply to */
     struct list streams;
-    struct buffer stoppers;
+    void (*stop)(void);
     bool is_stopping;
 };
 

@@ -22,7 +22,7 @@ static bool serve(const struct invocation *invocation) {
     console_print("%s\n", address);
     free(address);
     console_say("open that address in a browser, and keep it to yourself; Ctrl-C stops serving");
-    server_run(server);
+    server_run(server, debugger_stop);
     runs_clear();
     return true;
 }

@@ -68,7 +68,7 @@ static void get_changes(struct exchange *exchange) {
     struct run *run = find_run(exchange, "edition");
     struct run *other = run ? find_run(exchange, "other") : NULL;
     if (other)
-        exchange_reply(exchange, legend_changes(run->analysis, other->analysis));
+        exchange_reply(exchange, legend_findings(run->analysis, other->analysis));
     runs_release(other);
     runs_release(run);
 }

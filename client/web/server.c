@@ -15,11 +15,6 @@ enum {
     PULSE_MILLISECONDS = 1000,
 };
 
-struct stopper {
-    void (*stop)(void *data);
-    void *data;
-};
-
 static void on_alarm(uv_timer_t *alarm) {
     server_wake(CONTAINER_OF(alarm, struct server, alarm));
 }
@@ -87,10 +82,7 @@ static void on_signal(uv_signal_t *signal, UNUSED int number) {
     for (size_t i = 0; i < COUNT_OF(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     file_close(&server->socket);
-    for (size_t i = 0; i < BUFFER_COUNT(&server->stoppers, struct stopper); i++) {
-        struct stopper stopper = BUFFER_ITEMS(&server->stoppers, struct stopper)[i];
-        stopper.stop(stopper.data);
-    }
+    server->stop();
 }
 
 static bool open_port(struct server *server, struct error *error) {
@@ -172,7 +164,8 @@ char *server_address(const struct server *server) {
     return must_format("http://127.0.0.1:%u/?token=%s", server->port, server->guard.token);
 }
 
-void server_run(struct server *server) {
+void server_run(struct server *server, void (*stop)(void)) {
+    server->stop = stop;
     uv_run(&server->loop, UV_RUN_DEFAULT);
     /* libmicrohttpd will not stop while a connection is suspended. */
     LIST_EACH (exchange, &server->waiting, struct exchange, node)
@@ -182,7 +175,6 @@ void server_run(struct server *server) {
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
     clients_free(&server->clients);
-    buffer_free(&server->stoppers);
     free(server->policy);
     free(server);
 }
@@ -197,8 +189,4 @@ const struct invocation *server_invocation(const struct server *server) {
 
 halter_client *server_connect(struct server *server, halter_error *error) {
     return clients_connect(&server->clients, error);
-}
-
-void server_on_stop(struct server *server, void (*stop)(void *data), void *data) {
-    MUST(buffer_append(&server->stoppers, &(struct stopper){stop, data}, sizeof(struct stopper)));
 }

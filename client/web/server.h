@@ -15,8 +15,9 @@ struct server *server_new(const struct invocation *invocation, const struct endp
 /* With its token. For free(). */
 char *server_address(const struct server *server);
 
-/* Serves until SIGINT, SIGTERM or SIGHUP, and then frees the server. */
-void server_run(struct server *server);
+/* Serves until SIGINT, SIGTERM or SIGHUP, and then frees the server. At the signal it calls `stop`,
+ * to end the work that would not end by itself, and waits for all work. */
+void server_run(struct server *server, void (*stop)(void));
 
 uv_loop_t *server_loop(struct server *server);
 
@@ -29,7 +30,3 @@ halter_client *server_connect(struct server *server, halter_error *error);
 /* Runs `work` on a thread of its own, and then `done` on the loop. */
 void server_work(struct server *server, void (*work)(void *data), void (*done)(void *data),
                  void *data);
-
-/* `stop` is called when the server begins to stop. It replies to what its module has kept waiting,
- * and closes that module's handles. Work that is under way still ends with its `done`. */
-void server_on_stop(struct server *server, void (*stop)(void *data), void *data);

@@ -27,10 +27,10 @@ static void report_on(struct profile *profile) {
     profile_json(&analysis, report);
     assert(json_object_get(report, "profile"));
 
-    double whole = flame_build(profile, PROFILE_WHOLE, true, 0, &flames);
+    double whole = flame_build(profile, PROFILE_WHOLE, 0, &flames);
     for (size_t i = 0; i < BUFFER_COUNT(&flames, struct flame); i++) {
         const struct flame *flame = &BUFFER_ITEMS(&flames, struct flame)[i];
-        assert(flame->offset + flame->seconds <= whole * 1.0001);
+        assert(flame->seconds <= whole * 1.0001);
     }
     json_decref(report);
     buffer_free(&flames);

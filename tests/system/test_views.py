@@ -1,6 +1,9 @@
 """The report's views in Chromium: from a saved file, and live."""
 
+import json
 import re
+import shutil
+import sys
 from urllib.parse import parse_qs, quote
 
 import pytest
@@ -190,6 +193,28 @@ def test_a_traced_and_profiled_job(network, farm, program, page):
     assert web.json(f"{report}/source?path={quote(str(named))}")["text"] == named.read_text()
     for path in (__file__, f"{named.parent}/../programs/{named.name}", ""):
         web.json(f"{report}/source?path={quote(path)}", status=403)
+
+
+def test_a_traces_source_comes_from_the_agent(network, farm):
+    node, desk = network.host("node"), network.host("desk")
+    node.coordinator("--listen", node.address)
+    node.agent(slots=2)
+    (farm.root / "far").mkdir()
+    source = shutil.copy(SOURCE / "tests/system/programs/views_ring.c", farm.root / "far")
+    farm.execute("gcc", "-g", f"-I{SOURCE}/agent/probes/trace/include", source, "-o", "ring",
+                 *wrapper_flags("mpicc", "openmpi"), cwd=farm.root / "far")
+    run(node, 2, farm.root / "far/ring", "phase", options=["--trace"])
+    network.hide(desk, farm.root / "far")
+    web = Web(desk)
+
+    def get(path):
+        return json.loads(desk.execute(
+            sys.executable, "-c", "import sys, urllib.request as request;"
+            "sys.stdout.buffer.write(request.urlopen(sys.argv[1]).read())",
+            f"{web.origin}/api/jobs/1/report{path}token={web.token}").out)
+
+    text = get(f"/{get('?')['edition']}/source?path={quote(source)}&")["text"]
+    assert text == (SOURCE / "tests/system/programs/views_ring.c").read_text()
 
 
 def test_plain_jobs_side_by_side(farm, page):

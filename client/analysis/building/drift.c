@@ -84,14 +84,7 @@ static void walk(struct drift *drift, uint32_t first) {
 
 static void move_with_calls(const struct walker *walker, int64_t *time) {
     const struct step *steps = BUFFER_ITEMS(&walker->steps, struct step);
-    size_t passed = 0;
-    for (size_t end = BUFFER_COUNT(&walker->steps, struct step); passed < end;) {
-        size_t middle = passed + (end - passed) / 2;
-        if (steps[middle].time <= *time)
-            passed = middle + 1;
-        else
-            end = middle;
-    }
+    size_t passed = SEEK(i, 0, BUFFER_COUNT(&walker->steps, struct step), steps[i].time <= *time);
     if (passed > 0)
         move(time, steps[passed - 1].shift);
 }

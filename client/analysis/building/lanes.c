@@ -24,8 +24,7 @@ static void follow_all(struct builder *builder, const struct move *move) {
         follow(move, &message->send);
         follow(move, &message->sent);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&builder->claims, struct claim); i++) {
-        struct claim *claim = &BUFFER_ITEMS(&builder->claims, struct claim)[i];
+    BUFFER_EACH (claim, &builder->claims, struct claim) {
         follow(move, &claim->receive);
         follow(move, &claim->received);
     }
@@ -134,8 +133,7 @@ void lanes_make(struct builder *builder, int64_t end) {
 }
 
 void lanes_forget_strands(struct builder *builder) {
-    for (size_t i = 0; i < BUFFER_COUNT(&builder->strands, struct strand); i++) {
-        struct strand *strand = &BUFFER_ITEMS(&builder->strands, struct strand)[i];
+    BUFFER_EACH (strand, &builder->strands, struct strand) {
         buffer_free(&strand->spans);
         buffer_free(&strand->open_spans);
     }

@@ -45,11 +45,8 @@ static void set_aside(struct matching *matching, struct passage *passage) {
     uint32_t message = dequeue(messages, &passage->queue);
     uint32_t *siding = lookup_place(&matching->sidings_by_tag, messages[message].channel,
                                     (uint32_t)messages[message].tag);
-    if (*siding == TIMELINE_NONE) {
-        *siding = COUNTED(&matching->sidings, struct queue);
-        *PUSH(&matching->sidings, struct queue) = (struct queue){TIMELINE_NONE, TIMELINE_NONE};
-    }
-    enqueue(messages, &BUFFER_ITEMS(&matching->sidings, struct queue)[*siding], message);
+    struct queue empty = {TIMELINE_NONE, TIMELINE_NONE};
+    enqueue(messages, lookup_item(siding, &matching->sidings, &empty, sizeof empty), message);
     passage->set_aside++;
 }
 

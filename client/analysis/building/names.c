@@ -52,30 +52,31 @@ uint32_t builder_reserve_site(struct builder *builder, const char *function,
     return add_site(builder, obtain_function(builder, function, &kind));
 }
 
-void builder_place_site(struct builder *builder, uint32_t site, const char *caller,
-                        const char *file, uint32_t line) {
+void builder_place_site(struct builder *builder, uint32_t site, struct builder_place place) {
     struct timeline_site *placed = &BUFFER_ITEMS(&builder->sites, struct timeline_site)[site];
-    must_replace(&placed->caller, caller);
-    must_replace(&placed->file, file);
-    placed->line = line;
+    must_replace(&placed->caller, place.caller);
+    must_replace(&placed->file, place.file);
+    must_replace(&placed->module, place.module);
+    placed->line = place.line;
 }
 
 /* A line is one site, whichever functions the compiler has made of it. */
-static uint32_t obtain_site(struct builder *builder, uint32_t function, const char *caller,
-                            const char *file, uint32_t line) {
-    char *key = must_format("%u %u %s", function, line, file ?: caller ?: "");
+static uint32_t obtain_site(struct builder *builder, uint32_t function,
+                            struct builder_place place) {
+    char *key = must_format("%u %u %s", function, place.line, place.file ?: place.caller ?: "");
     uint32_t *index = lookup_place_text(&builder->sites_by_place, key, strlen(key));
     free(key);
     if (*index == TIMELINE_NONE) {
         *index = add_site(builder, function);
-        builder_place_site(builder, *index, caller, file, line);
+        builder_place_site(builder, *index, place);
     }
     return *index;
 }
 
 uint32_t builder_site(struct builder *builder, const char *function, const char *caller,
                       const char *file, uint32_t line) {
-    return obtain_site(builder, obtain_function(builder, function, NULL), caller, file, line);
+    return obtain_site(builder, obtain_function(builder, function, NULL),
+                       (struct builder_place){caller, file, line, NULL});
 }
 
 uint32_t *building_merge_sites(struct builder *builder) {
@@ -85,9 +86,12 @@ uint32_t *building_merge_sites(struct builder *builder) {
     uint32_t *merged = must_allocate(BUFFER_COUNT(&old, struct timeline_site), sizeof *merged);
     for (size_t i = 0; i < BUFFER_COUNT(&old, struct timeline_site); i++) {
         struct timeline_site *site = &BUFFER_ITEMS(&old, struct timeline_site)[i];
-        merged[i] = obtain_site(builder, site->function, site->caller, site->file, site->line);
+        merged[i] =
+            obtain_site(builder, site->function,
+                        (struct builder_place){site->caller, site->file, site->line, site->module});
         free(site->caller);
         free(site->file);
+        free(site->module);
     }
     buffer_free(&old);
     return merged;

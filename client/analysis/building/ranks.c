@@ -161,8 +161,7 @@ static void settle_calls(struct builder *builder) {
         if (blocked != TIMELINE_NONE)
             calls[blocked].cause = blocked;
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&builder->strands, struct strand); i++) {
-        const struct strand *strand = &BUFFER_ITEMS(&builder->strands, struct strand)[i];
+    BUFFER_EACH (strand, &builder->strands, const struct strand) {
         if (strand->is_inside && calls[strand->call].cause == TIMELINE_NONE)
             add_pending(builder, (struct timeline_pending){.operation = OPERATION_OTHER,
                                                            .call = strand->call,

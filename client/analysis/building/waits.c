@@ -95,10 +95,8 @@ static void blame_messages(const struct builder *builder) {
         if (message->receive != message->received && is_in_probe(timeline, message))
             offer(timeline, message->receive, message->send, WAIT_LATE_SENDER);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&builder->sightings, struct sighting); i++) {
-        const struct sighting *sighting = &BUFFER_ITEMS(&builder->sightings, struct sighting)[i];
+    BUFFER_EACH (sighting, &builder->sightings, const struct sighting)
         offer_to_polls(timeline, sighting->call, sighting->send, WAIT_LATE_SENDER);
-    }
 }
 
 static void keep_later(const struct timeline *timeline, uint32_t *last, uint32_t call) {

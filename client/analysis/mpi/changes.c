@@ -25,12 +25,9 @@ struct changes {
 };
 
 static void add(struct changes *changes, const char *name, int side, int64_t time, uint64_t count) {
-    uint32_t *index = lookup_place_text(&changes->by_name, name, strlen(name));
-    if (*index == TIMELINE_NONE) {
-        *index = (uint32_t)BUFFER_COUNT(&changes->rows, struct change);
-        *PUSH(&changes->rows, struct change) = (struct change){.name = must_copy(name)};
-    }
-    struct change *change = &BUFFER_ITEMS(&changes->rows, struct change)[*index];
+    struct change *change = lookup_item(lookup_place_text(&changes->by_name, name, strlen(name)),
+                                        &changes->rows, &(struct change){0}, sizeof *change);
+    change->name = change->name ?: must_copy(name);
     change->times[side] += time;
     change->counts[side] += count;
 }
@@ -42,12 +39,9 @@ static int64_t mean(const struct analysis *run, int64_t time) {
 }
 
 static void gather_split(struct changes *changes, const struct analysis *run, int side) {
-    const struct breakdown *breakdown = run->breakdown;
-    add(changes, "compute", side, mean(run, breakdown->total.busy), 0);
-    add(changes, "waiting for other ranks", side, mean(run, breakdown->total.idle), 0);
-    add(changes, "MPI", side, mean(run, breakdown->total.overhead - breakdown->startup), 0);
-    add(changes, "MPI-IO", side, mean(run, breakdown->total.io), 0);
-    add(changes, "MPI_Init and MPI_Finalize", side, mean(run, breakdown->startup), 0);
+    struct mpi_split split = mpi_split(run);
+    for (size_t i = 0; i < COUNT_OF(split.portions); i++)
+        add(changes, split.portions[i].name, side, mean(run, split.portions[i].time), 0);
 }
 
 static void gather_functions(struct changes *changes, const struct analysis *run, int side) {
@@ -173,8 +167,7 @@ static void write_whole(const struct analysis *now, const struct analysis *befor
     write_row(page, "length", spell_time, (uint64_t)before->timeline->duration,
               (uint64_t)now->timeline->duration);
     struct changes changes = gather(gather_split, now, before);
-    for (size_t i = 0; i < BUFFER_COUNT(&changes.rows, struct change); i++) {
-        const struct change *change = &BUFFER_ITEMS(&changes.rows, struct change)[i];
+    BUFFER_EACH (change, &changes.rows, const struct change) {
         if (change->times[BEFORE] || change->times[NOW])
             write_row(page, change->name, spell_time, (uint64_t)change->times[BEFORE],
                       (uint64_t)change->times[NOW]);

@@ -92,8 +92,7 @@ static void find_unmatched(const struct analysis *analysis, struct findings *fin
     struct buffer list = {0};
     if (counts[0] + counts[1] > 0)
         mpi_list_unmatched(analysis->timeline, &list);
-    for (size_t i = 0; i < BUFFER_COUNT(&list, struct unmatched); i++) {
-        const struct unmatched *row = &BUFFER_ITEMS(&list, struct unmatched)[i];
+    BUFFER_EACH (row, &list, const struct unmatched) {
         uint64_t count = counts[row->is_stray];
         counts[row->is_stray] = 0;
         if (count == 0)

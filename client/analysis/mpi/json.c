@@ -17,7 +17,7 @@ static json_t *joined(json_t *object, json_t *more) {
     return object;
 }
 
-static json_t *site_json(const struct timeline *timeline, uint32_t index) {
+json_t *mpi_site_json(const struct timeline *timeline, uint32_t index) {
     if (index == TIMELINE_NONE)
         return json_pack("{sn sn sn sn}", "call", "function", "file", "line");
     const struct timeline_site *site = &timeline->sites[index];
@@ -37,12 +37,11 @@ static json_t *calls_json(const struct timeline *timeline, const struct breakdow
 }
 
 static json_t *split_json(const struct analysis *analysis) {
-    const struct breakdown *breakdown = analysis->breakdown;
-    return json_pack("{so so so so so}", "compute", report_seconds(breakdown->total.busy),
-                     "waiting", report_seconds(breakdown->total.idle), "mpi",
-                     report_seconds(breakdown->total.overhead - breakdown->startup), "io",
-                     report_seconds(breakdown->total.io), "startup",
-                     report_seconds(breakdown->startup));
+    struct mpi_split split = mpi_split(analysis);
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(split.portions); i++)
+        json_object_set_new(object, split.portions[i].key, report_seconds(split.portions[i].time));
+    return object;
 }
 
 static json_t *ranks_json(const struct analysis *analysis) {
@@ -84,7 +83,7 @@ static json_t *sites_json(const struct analysis *analysis) {
     json_t *array = json_array();
     for (size_t i = 0; i < analysis->breakdown->site_count; i++) {
         const struct breakdown_calls *calls = &analysis->breakdown->sites[i];
-        json_array_append_new(array, joined(site_json(analysis->timeline, calls->index),
+        json_array_append_new(array, joined(mpi_site_json(analysis->timeline, calls->index),
                                             calls_json(analysis->timeline, calls)));
     }
     return array;
@@ -128,7 +127,7 @@ static json_t *sizes_json(const struct analysis *analysis) {
 }
 
 static json_t *rank_at_json(const struct timeline *timeline, uint32_t rank, uint32_t site) {
-    return joined(json_pack("{so}", "rank", index_json(rank)), site_json(timeline, site));
+    return joined(json_pack("{so}", "rank", index_json(rank)), mpi_site_json(timeline, site));
 }
 
 static json_t *waits_json(const struct analysis *analysis) {
@@ -164,12 +163,11 @@ static json_t *unmatched_json(const struct analysis *analysis) {
     struct buffer list = {0};
     mpi_list_unmatched(analysis->timeline, &list);
     json_t *array = json_array();
-    for (size_t i = 0; i < BUFFER_COUNT(&list, struct unmatched); i++) {
-        const struct unmatched *row = &BUFFER_ITEMS(&list, struct unmatched)[i];
+    BUFFER_EACH (row, &list, const struct unmatched) {
         json_t *object = json_pack("{ss so so so so}", "kind", row->is_stray ? "receive" : "send",
                                    "from", index_json(row->from), "to", index_json(row->to), "tag",
                                    index_json((uint32_t)row->tag), "count", count_json(row->count));
-        json_array_append_new(array, joined(object, site_json(analysis->timeline, row->site)));
+        json_array_append_new(array, joined(object, mpi_site_json(analysis->timeline, row->site)));
     }
     buffer_free(&list);
     return json_pack("{so so so}", "sends", count_json(breakdown->unreceived), "receives",

@@ -35,12 +35,8 @@ static void begin(struct playback *playback) {
         stage->epoch = playback->clock.offset;
     uint64_t key = playback->rank.clock;
     uint32_t *index = lookup_place(&stage->offsets_by_clock, key, key ? 0 : playback->rank.rank);
-    if (*index == TIMELINE_NONE) {
-        *index = (uint32_t)BUFFER_COUNT(&stage->offsets, int64_t);
-        *PUSH(&stage->offsets, int64_t) =
-            playback->has_clock ? playback->clock.offset - stage->epoch : 0;
-    }
-    playback->offset = BUFFER_ITEMS(&stage->offsets, int64_t)[*index];
+    int64_t offset = playback->has_clock ? playback->clock.offset - stage->epoch : 0;
+    playback->offset = *(int64_t *)lookup_item(index, &stage->offsets, &offset, sizeof offset);
     playback->rank.epoch = stage->epoch;
     playback->latest = INT64_MIN;
     playback->is_begun = true;

@@ -12,6 +12,17 @@ const char *const mpi_wait_names[] = {
     [WAIT_COLLECTIVE] = "collective",
 };
 
+struct mpi_split mpi_split(const struct analysis *analysis) {
+    const struct breakdown *breakdown = analysis->breakdown;
+    return (struct mpi_split){{
+        {"compute", "compute", breakdown->total.busy},
+        {"waiting", "waiting for other ranks", breakdown->total.idle},
+        {"mpi", "MPI", breakdown->total.overhead - breakdown->startup},
+        {"io", "MPI-IO", breakdown->total.io},
+        {"startup", "MPI_Init and MPI_Finalize", breakdown->startup},
+    }};
+}
+
 bool mpi_has_places(const struct timeline *timeline) {
     for (uint32_t i = 0; i < timeline->site_count; i++) {
         if (timeline_has_place(timeline, i))

@@ -24,6 +24,20 @@ static inline double mpi_whole(const struct analysis *analysis) {
     return (double)usage_sum(analysis->breakdown->total);
 }
 
+/* That time, by what it went on. */
+struct mpi_split {
+    struct mpi_portion {
+        const char *key; /* for JSON */
+        const char *name;
+        int64_t time;
+    } portions[5];
+};
+
+struct mpi_split mpi_split(const struct analysis *analysis);
+
+/* "call", "function", "file" and "line", which are null for TIMELINE_NONE. */
+json_t *mpi_site_json(const struct timeline *timeline, uint32_t index);
+
 /* Without any, sites say no more than functions do. */
 bool mpi_has_places(const struct timeline *timeline);
 

@@ -45,22 +45,13 @@ static void write_split(const struct analysis *analysis, struct page *page) {
     static const struct page_column columns[] = {
         {.title = ""}, {"", true, 0}, {"", true, 0}, {.title = ""}, {0}};
     const struct timeline *timeline = analysis->timeline;
-    const struct breakdown *breakdown = analysis->breakdown;
-    const struct {
-        const char *name;
-        int64_t time;
-    } rows[] = {
-        {"compute", breakdown->total.busy},
-        {"waiting for other ranks", breakdown->total.idle},
-        {"MPI", breakdown->total.overhead - breakdown->startup},
-        {"MPI-IO", breakdown->total.io},
-        {"MPI_Init and MPI_Finalize", breakdown->startup},
-    };
+    struct mpi_split split = mpi_split(analysis);
+    const struct mpi_portion *rows = split.portions;
     page_heading(page, "Time of the mean rank, by the trace (%s rank%s, %s)",
                  figure_count(timeline->rank_count).text, plural(timeline->rank_count),
                  figure_time(timeline->duration).text);
     page_table(page, columns);
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+    for (size_t i = 0; i < COUNT_OF(split.portions); i++) {
         if (rows[i].time == 0 && i > 2)
             continue;
         page_cell(page, "%s", rows[i].name);

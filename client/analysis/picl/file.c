@@ -17,11 +17,7 @@
 #define MOST_TIME (5 * 365 * 86400e9)
 
 static struct buffer *obtain_definition(struct picl_file *file, uint32_t *place) {
-    if (*place == TIMELINE_NONE) {
-        *place = (uint32_t)BUFFER_COUNT(&file->definitions, struct buffer);
-        *PUSH(&file->definitions, struct buffer) = (struct buffer){0};
-    }
-    return &BUFFER_ITEMS(&file->definitions, struct buffer)[*place];
+    return lookup_item(place, &file->definitions, &(struct buffer){0}, sizeof(struct buffer));
 }
 
 struct buffer *picl_definition(struct picl_file *file, enum picl_definition kind, int64_t number) {

@@ -41,8 +41,7 @@ static int compare_sizes(const void *first, const void *second) {
 }
 
 static void add_run(struct buffer *changes, const struct hotspots *run, bool is_now) {
-    for (size_t i = 0; i < BUFFER_COUNT(&run->functions, struct hotspot); i++) {
-        const struct hotspot *item = &BUFFER_ITEMS(&run->functions, struct hotspot)[i];
+    BUFFER_EACH (item, &run->functions, const struct hotspot) {
         struct change change = {.function = item->function};
         *(is_now ? &change.now : &change.before) = item->self.mean;
         if (item->self.mean > 0)

@@ -15,8 +15,7 @@
 static const struct hotspot *find_hottest(const struct buffer *list, enum profile_kind kind,
                                           const struct profile_function *function) {
     const struct hotspot *hottest = NULL;
-    for (size_t i = 0; i < BUFFER_COUNT(list, struct hotspot); i++) {
-        const struct hotspot *item = &BUFFER_ITEMS(list, struct hotspot)[i];
+    BUFFER_EACH (item, list, const struct hotspot) {
         if ((!function || item->function == function) &&
             item->self_kinds[kind] > (hottest ? hottest->self_kinds[kind] : 0))
             hottest = item;

@@ -15,13 +15,8 @@ struct box {
     uint32_t parent;
     uint32_t first_child;
     uint32_t next_sibling;
-    double line_seconds;
     double own_idle;
 };
-
-static double sum(const double kinds[PROFILE_KINDS], bool with_idle) {
-    return weights_sum(kinds) + (with_idle ? kinds[PROFILE_IDLE] : 0);
-}
 
 static uint32_t find_box(struct box *boxes, struct numbering *numbering, uint32_t parent,
                          const struct profile_function *function) {
@@ -56,18 +51,13 @@ static void link_siblings(struct box *boxes, uint32_t count) {
 }
 
 /* The caller frees them. */
-static struct box *make_boxes(const struct profile *profile, struct profile_scope scope,
-                              bool with_idle) {
+static struct box *make_boxes(const struct profile *profile, struct profile_scope scope) {
     struct profile_call *const *calls = BUFFER_ITEMS(&profile->calls, struct profile_call *);
     size_t count = BUFFER_COUNT(&profile->calls, struct profile_call *);
     struct weights weights;
     weights_init(&weights, count);
-    for (size_t i = 0; i < BUFFER_COUNT(&profile->tracks, struct profile_track); i++) {
-        const struct profile_track *track =
-            &BUFFER_ITEMS(&profile->tracks, struct profile_track)[i];
-        if (profile_scope_has(scope, track))
-            weights_add_track(&weights, track, scope);
-    }
+    BUFFER_EACH (track, &profile->tracks, const struct profile_track)
+        weights_add_track(&weights, track, scope);
 
     struct box *boxes = must_allocate(count + 1, sizeof *boxes);
     uint32_t *box_of = must_allocate(count + 1, sizeof *box_of);
@@ -75,19 +65,15 @@ static struct box *make_boxes(const struct profile *profile, struct profile_scop
     for (size_t i = 0; i < count; i++) {
         uint32_t parent = calls[i]->caller ? box_of[calls[i]->caller->number] : 0;
         box_of[i] = find_box(boxes, &numbering, parent, calls[i]->function);
-        boxes[box_of[i]].flame.self += sum(weights.all[i].kinds, with_idle);
+        boxes[box_of[i]].flame.self += weights_sum(weights.all[i].kinds);
         boxes[box_of[i]].own_idle += weights.all[i].kinds[PROFILE_IDLE];
     }
     for (size_t i = count; i-- > 0;) {
         struct box *box = &boxes[box_of[i]];
-        double seconds = sum(weights.all[i].kinds, with_idle);
+        double seconds = weights_sum(weights.all[i].kinds);
         box->flame.seconds += seconds;
-        for (int kind = 0; kind < (with_idle ? PROFILE_KINDS : PROFILE_IDLE); kind++)
+        for (int kind = 0; kind < PROFILE_KINDS; kind++)
             box->flame.kinds[kind] += weights.all[i].kinds[kind];
-        if (calls[i]->line && seconds > box->line_seconds) {
-            box->flame.line = calls[i]->line;
-            box->line_seconds = seconds;
-        }
         if (calls[i]->caller)
             weights_add(&weights, calls[i]->caller->number, &weights.all[i]);
         else
@@ -109,17 +95,13 @@ static uint32_t next_box(const struct box *boxes, uint32_t number, bool goes_in)
     return boxes[number].next_sibling;
 }
 
-double flame_build(const struct profile *profile, struct profile_scope scope, bool with_idle,
-                   double least_share, struct buffer *flames) {
-    struct box *boxes = make_boxes(profile, scope, with_idle);
+double flame_build(const struct profile *profile, struct profile_scope scope, double least_share,
+                   struct buffer *flames) {
+    struct box *boxes = make_boxes(profile, scope);
     double whole = boxes->flame.seconds;
     bool is_shown = true;
     for (uint32_t number = 0; (number = next_box(boxes, number, is_shown));) {
         struct flame *flame = &boxes[number].flame;
-        /* A box that has been appended has the offset of its next child. */
-        double *offset = &boxes[boxes[number].parent].flame.offset;
-        flame->offset = *offset;
-        *offset += flame->seconds;
         is_shown = flame->seconds > 0 && flame->seconds >= least_share * whole;
         if (is_shown)
             MUST(buffer_append(flames, flame, sizeof *flame));
@@ -146,7 +128,7 @@ static void write_stack(const char *root, const struct buffer *path, double seco
 }
 
 void flame_write_folded(const struct profile *profile, FILE *out) {
-    struct box *boxes = make_boxes(profile, PROFILE_WHOLE, false);
+    struct box *boxes = make_boxes(profile, PROFILE_WHOLE);
     size_t *ends = must_allocate(BUFFER_COUNT(&profile->calls, void *) + 1, sizeof *ends);
     struct buffer path = {0};
     for (uint32_t number = 0; (number = next_box(boxes, number, true));) {

@@ -7,18 +7,16 @@
 
 struct flame {
     const struct profile_function *function;
-    const struct profile_line *line; /* where most of its time was spent, or NULL */
-    uint32_t depth;                  /* 0 for a program */
-    double offset;                   /* seconds from the left edge */
+    uint32_t depth; /* 0 for a program */
     double seconds;
     double self;
-    double kinds[PROFILE_KINDS]; /* `seconds`, by kind */
+    double kinds[PROFILE_KINDS]; /* `seconds` by kind, and the idle time besides */
 };
 
 /* Appends a struct flame for each box, depth first, with siblings in order of name. It leaves out
  * those under `least_share` of the whole, whose seconds it returns. */
-double flame_build(const struct profile *profile, struct profile_scope scope, bool with_idle,
-                   double least_share, struct buffer *flames);
+double flame_build(const struct profile *profile, struct profile_scope scope, double least_share,
+                   struct buffer *flames);
 
 /* A line of "outer;inner MICROSECONDS" for each stack, as flamegraph.pl and speedscope read. */
 void flame_write_folded(const struct profile *profile, FILE *out);

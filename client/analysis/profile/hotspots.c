@@ -71,13 +71,10 @@ static void settle(struct table *table, bool is_total, uint32_t task) {
 static int compare_heat(const void *first, const void *second) {
     const struct hotspot *a = first;
     const struct hotspot *b = second;
-    if (a->self.sum != b->self.sum)
-        return a->self.sum < b->self.sum ? 1 : -1;
-    if (a->total.sum != b->total.sum)
-        return a->total.sum < b->total.sum ? 1 : -1;
+    int order = ASCENDING(b->self.sum, a->self.sum) ?: ASCENDING(b->total.sum, a->total.sum);
     if (a->function != b->function || !a->line)
-        return strcmp(a->function->name, b->function->name);
-    return a->line->line < b->line->line ? -1 : a->line->line > b->line->line;
+        return order ?: strcmp(a->function->name, b->function->name);
+    return order ?: ASCENDING(a->line->line, b->line->line);
 }
 
 static void close_table(struct table *table, size_t tasks, struct buffer *list) {
@@ -154,11 +151,8 @@ void hotspots_find(struct hotspots *hotspots, const struct profile *profile,
     open_table(&search.functions, BUFFER_COUNT(&profile->functions, void *));
     open_table(&search.lines, BUFFER_COUNT(&profile->lines, void *));
 
-    for (size_t i = 0; i < BUFFER_COUNT(&profile->tracks, struct profile_track); i++) {
-        const struct profile_track *track =
-            &BUFFER_ITEMS(&profile->tracks, struct profile_track)[i];
-        if (profile_scope_has(scope, track))
-            weights_add_track(&search.calls, track, scope);
+    BUFFER_EACH (track, &profile->tracks, const struct profile_track) {
+        weights_add_track(&search.calls, track, scope);
         if (search.calls.touched.size > 0)
             count_task(&search, hotspots, track->task);
     }

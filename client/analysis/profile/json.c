@@ -49,7 +49,7 @@ static json_t *list_json(const struct hotspots *hotspots, const struct buffer *l
 
 static json_t *timeline_json(const struct profile *profile) {
     struct metrics_bin bins[STRETCHES];
-    metrics_over_time(profile, (struct profile_scope){profile->start, profile->end, NULL}, bins,
+    metrics_over_time(profile, (struct profile_scope){profile->start, profile->end}, bins,
                       STRETCHES);
     double length = (double)(profile->end - profile->start) / SECOND / STRETCHES;
     json_t *array = json_array();

@@ -94,27 +94,20 @@ void metrics_over_time(const struct profile *profile, struct profile_scope scope
         .count = count,
         .portions = must_allocate(count, sizeof(struct portion)),
     };
-    const struct profile_track *tracks = BUFFER_ITEMS(&profile->tracks, struct profile_track);
-    for (size_t i = 0; i < BUFFER_COUNT(&profile->tracks, struct profile_track); i++)
-        if (profile_scope_has(scope, &tracks[i]))
-            add_track(&binning, &tracks[i], bins);
+    BUFFER_EACH (track, &profile->tracks, const struct profile_track)
+        add_track(&binning, track, bins);
     free(binning.portions);
 }
 
 struct metrics_totals metrics_add_up(const struct profile *profile) {
     struct metrics_totals totals = {0};
-    const struct profile_track *tracks = BUFFER_ITEMS(&profile->tracks, struct profile_track);
-    for (size_t i = 0; i < BUFFER_COUNT(&profile->tracks, struct profile_track); i++) {
-        const struct profile_slice *slices = BUFFER_ITEMS(&tracks[i].slices, struct profile_slice);
-        totals.samples += tracks[i].samples;
-        for (size_t j = 0; j < BUFFER_COUNT(&tracks[i].slices, struct profile_slice); j++) {
-            totals.cpu_seconds += (double)slices[j].cpu_time / SECOND;
-            totals.read += slices[j].read;
-            totals.written += slices[j].written;
-            if (slices[j].memory > totals.peak_memory) {
-                totals.peak_memory = slices[j].memory;
-                totals.peak_task = tracks[i].task;
-            }
+    BUFFER_EACH (track, &profile->tracks, const struct profile_track) {
+        totals.samples += track->samples;
+        BUFFER_EACH (slice, &track->slices, const struct profile_slice) {
+            totals.cpu_seconds += (double)slice->cpu_time / SECOND;
+            totals.read += slice->read;
+            totals.written += slice->written;
+            totals.peak_memory = MAX(totals.peak_memory, slice->memory);
         }
     }
     return totals;

@@ -39,7 +39,6 @@ struct metrics_totals {
     uint64_t read;
     uint64_t written;
     uint64_t peak_memory; /* of any one task */
-    uint32_t peak_task;
 };
 
 struct metrics_totals metrics_add_up(const struct profile *profile);

@@ -175,12 +175,6 @@ void profile_free(struct profile *profile) {
     free_parts(&profile->calls, &profile->calls_by_key);
 }
 
-/* ---- Scopes */
-
-bool profile_scope_has(struct profile_scope scope, const struct profile_track *track) {
-    return !scope.tasks || idset_contains(scope.tasks, track->task);
-}
-
 double profile_scope_share(struct profile_scope scope, const struct profile_slice *slice) {
     int64_t from = MAX(scope.from, slice->start);
     int64_t to = MIN(scope.to, slice->end);

@@ -7,7 +7,6 @@
 #include "client/analysis/profile/names.h"
 #include "common/buffer.h"
 #include "common/index.h"
-#include "proto/model/idset.h"
 
 enum profile_kind {
     PROFILE_COMPUTE,
@@ -99,16 +98,13 @@ static inline bool profile_is_empty(const struct profile *profile) {
     return profile->tracks.size == 0;
 }
 
-/* The part of a profile that a question is about. */
+/* The stretch of a profile that a question is about. */
 struct profile_scope {
     int64_t from;
     int64_t to;
-    const struct idset *tasks; /* NULL for all */
 };
 
-#define PROFILE_WHOLE ((struct profile_scope){INT64_MIN, INT64_MAX, NULL})
-
-bool profile_scope_has(struct profile_scope scope, const struct profile_track *track);
+#define PROFILE_WHOLE ((struct profile_scope){INT64_MIN, INT64_MAX})
 
 /* How much of the slice lies within it, from 0 to 1. */
 double profile_scope_share(struct profile_scope scope, const struct profile_slice *slice);

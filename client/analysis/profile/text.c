@@ -111,7 +111,7 @@ static void write_stretches(const struct profile *profile, struct page *page) {
                                                  {"MEMORY", true, 0},    {"READ/S", true, 0},
                                                  {"WRITTEN/S", true, 0}, {0}};
     struct metrics_bin bins[STRETCHES];
-    metrics_over_time(profile, (struct profile_scope){profile->start, profile->end, NULL}, bins,
+    metrics_over_time(profile, (struct profile_scope){profile->start, profile->end}, bins,
                       STRETCHES);
     page_heading(page, BUFFER_COUNT(&profile->tracks, struct profile_track) > 1
                            ? "The mean task, over time"

@@ -37,8 +37,7 @@ void weights_add(struct weights *weights, uint32_t number, const struct weight *
 void weights_add_track(struct weights *weights, const struct profile_track *track,
                        struct profile_scope scope) {
     const struct profile_tally *tallies = BUFFER_ITEMS(&track->tallies, struct profile_tally);
-    for (size_t i = 0; i < BUFFER_COUNT(&track->slices, struct profile_slice); i++) {
-        const struct profile_slice *slice = &BUFFER_ITEMS(&track->slices, struct profile_slice)[i];
+    BUFFER_EACH (slice, &track->slices, const struct profile_slice) {
         double scale = profile_scope_share(scope, slice) / SECOND;
         for (size_t j = 0; scale > 0 && j < slice->tally_count; j++) {
             const struct profile_tally *tally = &tallies[slice->first_tally + j];

@@ -3,15 +3,8 @@
 #include "common/clock.h"
 #include "common/memory.h"
 
-/* Or NULL. */
-static const struct stint *last_stint(const struct schedule *schedule, uint32_t task) {
-    size_t end = schedule_find(schedule, (uint64_t)task + 1);
-    const struct stint *stint = end > 0 ? &SCHEDULE_STINTS(schedule)[end - 1] : NULL;
-    return stint && stint->task == task ? stint : NULL;
-}
-
 static int64_t time_of_success(const struct schedule *schedule, uint32_t task) {
-    const struct stint *stint = last_stint(schedule, task);
+    const struct stint *stint = schedule_last_stint(schedule, task);
     return stint && stint->state == WIRE__STATE__SUCCEEDED ? stint->end : NEVER;
 }
 
@@ -49,7 +42,7 @@ void schedule_find_backlog(struct schedule *schedule) {
         int64_t ready = admitted;
         for (; i < edge_count && edges[i].task == task; i++)
             ready = MAX(ready, time_of_success(schedule, edges[i].after));
-        if (!last_stint(schedule, task)) {
+        if (!schedule_last_stint(schedule, task)) {
             dependent++;
             enqueue(schedule, ready, 1, &left);
         }

@@ -89,15 +89,9 @@ static void find_ready_times(struct schedule *schedule) {
 /* ---- The critical path */
 
 static size_t first_edge(const struct schedule *schedule, uint32_t id) {
-    size_t low = 0;
-    for (size_t high = BUFFER_COUNT(&schedule->prerequisites, struct prerequisite); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (BUFFER_ITEMS(&schedule->prerequisites, struct prerequisite)[middle].task < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct buffer *edges = &schedule->prerequisites;
+    return SEEK(i, 0, BUFFER_COUNT(edges, struct prerequisite),
+                BUFFER_ITEMS(edges, struct prerequisite)[i].task < id);
 }
 
 static struct descent descend(const struct schedule *schedule, struct chain *chains,

@@ -136,11 +136,8 @@ static bool read_summary(struct fetch *fetch, uint64_t id, struct error *error) 
         return false;
     const Wire__Job *job = answer->reply->job;
     struct schedule *schedule = fetch->schedule;
-    *schedule = (struct schedule){.job = job->id,
-                                  .name = must_copy(job->name),
-                                  .command = must_copy(job->command),
-                                  .state = job->state,
-                                  .submitted = MAX(job->submitted, 0)};
+    *schedule =
+        (struct schedule){.job = job->id, .state = job->state, .submitted = MAX(job->submitted, 0)};
     for (size_t i = 0; i < MIN(job->n_counts, STATE_COUNT); i++)
         schedule->counts[i] = job->counts[i];
     schedule->span = since_submission(fetch, job->ended);

@@ -6,9 +6,6 @@
 #include "client/cli/text.h"
 #include "common/clock.h"
 
-/* Any job takes about this long to get going. */
-#define NEGLIGIBLE (200 * MILLISECOND)
-
 enum {
     FEWEST_TO_JUDGE = 5 /* attempts on an agent */
 };
@@ -25,20 +22,20 @@ static void tell_of_start(const struct schedule *schedule, struct findings *find
     bool has_started = schedule_stint_count(schedule) > 0;
     int64_t start = has_started ? schedule->first_start : schedule->span;
     int64_t blocked = MIN(schedule->released, start);
-    if (blocked > NEGLIGIBLE)
+    if (blocked > SCHEDULE_NEGLIGIBLE)
         findings_add(findings, "earlier-job", share(schedule, blocked),
                      "The job spent %s of its time, %s, waiting for job %" PRIu64 " to end.",
                      percent(schedule, blocked).text, schedule_time(blocked).text,
                      schedule->blocker);
     int64_t queued = has_started ? start - schedule->first_ready : 0;
-    if (queued > NEGLIGIBLE)
+    if (queued > SCHEDULE_NEGLIGIBLE)
         findings_add(findings, "queue-wait", share(schedule, queued),
                      "The job spent %s of its time, %s, waiting for room before anything started.",
                      percent(schedule, queued).text, schedule_time(queued).text);
 }
 
 static void tell_of_waste(const struct schedule *schedule, struct findings *findings) {
-    if (schedule->wasted <= NEGLIGIBLE || schedule->runs.count == 0)
+    if (schedule->wasted <= SCHEDULE_NEGLIGIBLE || schedule->runs.count == 0)
         return;
     findings_add(findings, "wasted-attempts", (double)schedule->wasted / (double)schedule->busy,
                  "%s of the slot time, %s, went on attempts that failed, were lost or were "
@@ -77,7 +74,8 @@ static void tell_of_bound(const struct schedule *schedule, struct findings *find
                      schedule_title(schedule, first).text, schedule_title(schedule, last).text,
                      schedule_time(schedule->path_time).text,
                      percent(schedule, schedule->path_time).text);
-    else if (schedule->tail > MAX(active / 4, NEGLIGIBLE) && state_has_ended(schedule->state))
+    else if (schedule->tail > MAX(active / 4, SCHEDULE_NEGLIGIBLE) &&
+             state_has_ended(schedule->state))
         findings_add(findings, "tail", share(schedule, schedule->tail) / 2,
                      "For its last %s, %s of the job, it used half of its %s or fewer.",
                      schedule_time(schedule->tail).text, percent(schedule, schedule->tail).text,
@@ -115,7 +113,7 @@ static void tell_of_cores(const struct schedule *schedule, struct findings *find
     double alone = 0; /* what they would have held with one slot each */
     for (size_t i = 0; i < schedule_stint_count(schedule); i++) {
         const struct stint *stint = &SCHEDULE_STINTS(schedule)[i];
-        if (stint->slots > 1 && stint->cpu > 0 && stint_time(stint) > NEGLIGIBLE) {
+        if (stint->slots > 1 && stint->cpu > 0 && stint_time(stint) > SCHEDULE_NEGLIGIBLE) {
             held += (double)stint_time(stint) * stint->slots;
             alone += (double)stint_time(stint);
             used += (double)stint->cpu;
@@ -142,39 +140,4 @@ void schedule_tell(const struct analysis *analysis, struct findings *findings) {
         tell_of_stragglers(schedule, findings);
     tell_of_bound(schedule, findings);
     tell_of_agents(schedule, findings);
-}
-
-/* ---- Two runs */
-
-static void tell_of_change(struct findings *findings, const char *kind, double stake,
-                           const char *subject, int64_t now, int64_t before) {
-    double change = fabs((double)now - (double)before) / (double)MAX(MAX(now, before), 1);
-    if (change > 2 * FINDING_SLIGHT)
-        findings_add(findings, kind, stake * change, "%s %s, against %s before (%s).", subject,
-                     schedule_time(now).text, schedule_time(before).text,
-                     figure_change((double)now, (double)before).text);
-}
-
-void schedule_tell_changes(const struct analysis *analysis, const struct analysis *other,
-                           struct findings *findings) {
-    const struct schedule *now = analysis->schedule;
-    const struct schedule *before = other->schedule;
-    if (!now || !before)
-        return;
-    double longer = (double)MAX(MAX(now->span, before->span), 1);
-    if (MAX(now->first_start, before->first_start) > NEGLIGIBLE)
-        tell_of_change(findings, "queue-wait",
-                       (double)MAX(now->first_start, before->first_start) / longer,
-                       "Nothing started for", now->first_start, before->first_start);
-    if (now->peak != before->peak)
-        findings_add(findings, "slots",
-                     1 - (double)MIN(now->peak, before->peak) / MAX(now->peak, before->peak),
-                     "The job had %s at most, against %" PRIu32 " before.",
-                     text_count(now->peak, "slot").text, before->peak);
-    if (analysis->timeline && other->timeline)
-        return; /* the traces tell better how long it took */
-    tell_of_change(findings, "job-time", 1, "The job took", now->span, before->span);
-    if (now->runs.count > 1 && before->runs.count > 1 && !now->is_gang)
-        tell_of_change(findings, "task-time", 0.9, "The median task ran for", now->runs.median,
-                       before->runs.median);
 }

@@ -25,21 +25,17 @@ void schedule_free(struct schedule *schedule) {
         &schedule->stragglers, &schedule->path,          &schedule->backlog};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    free(schedule->name);
-    free(schedule->command);
     free(schedule);
 }
 
 size_t schedule_find(const struct schedule *schedule, uint64_t task) {
-    size_t low = 0;
-    for (size_t high = schedule_stint_count(schedule); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (SCHEDULE_STINTS(schedule)[middle].task < task)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SEEK(i, 0, schedule_stint_count(schedule), SCHEDULE_STINTS(schedule)[i].task < task);
+}
+
+const struct stint *schedule_last_stint(const struct schedule *schedule, uint32_t task) {
+    size_t end = schedule_find(schedule, (uint64_t)task + 1);
+    const struct stint *stint = end > 0 ? &SCHEDULE_STINTS(schedule)[end - 1] : NULL;
+    return stint && stint->task == task ? stint : NULL;
 }
 
 static int compare_label(const void *task, const void *label) {

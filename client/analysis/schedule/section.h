@@ -1,8 +1,12 @@
-/* The schedule's part of a report: text.c, json.c and findings.c. */
+/* The schedule's part of a report: text.c, json.c, findings.c and changes.c. */
 #pragma once
 
 #include "client/analysis/schedule.h"
 #include "client/analysis/section.h"
+#include "common/clock.h"
+
+/* Any job takes about this long to get going. */
+#define SCHEDULE_NEGLIGIBLE (200 * MILLISECOND)
 
 void schedule_write(const struct analysis *analysis, struct page *page);
 void schedule_write_changes(const struct analysis *analysis, const struct analysis *other,

@@ -119,15 +119,8 @@ void schedule_fill_slots(struct schedule *schedule) {
 
 size_t schedule_seek(const struct schedule *schedule, const struct schedule_slot *slot,
                      int64_t time) {
-    size_t low = 0;
-    for (size_t high = BUFFER_COUNT(&slot->stints, uint32_t); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (schedule_pick(schedule, &slot->stints, middle)->end < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SEEK(i, 0, BUFFER_COUNT(&slot->stints, uint32_t),
+                schedule_pick(schedule, &slot->stints, i)->end < time);
 }
 
 /* ---- Load */

@@ -9,6 +9,8 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "proto/model/bytes.h"
+#include "proto/model/outline.h"
 
 /* Tasks that have just been set running get this long to stop, before the rest are asked. */
 #define SETTLING (250 * MILLISECOND)
@@ -142,14 +144,6 @@ void panels_conclude(struct sitting *sitting) {
 
 /* ---- Hearing */
 
-static bool is_of_system(const char *path) {
-    static const char *const folders[] = {"/usr/include/", "/usr/lib/"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (starts_with(path, folders[i]))
-            return true;
-    return false;
-}
-
 /* A program's files become known when a stack first passes through it. */
 static void learn_sources(struct sitting *sitting, const halter_stacks *stacks) {
     struct sources *sources = &sitting->sources;
@@ -169,7 +163,8 @@ static void learn_sources(struct sitting *sitting, const halter_stacks *stacks) 
     json_t *files = json_array();
     for (size_t i = 0; i < count; i++) {
         const char *path = BUFFER_ITEMS(&sources->paths, const char *)[i];
-        MUST(is_of_system(path) || json_array_append_new(files, listing_json_text(path)) == 0);
+        MUST(outline_is_system_header(bytes_of_text(path)) ||
+             json_array_append_new(files, listing_json_text(path)) == 0);
     }
     sitting_set(sitting, "files", files);
     sitting->panels.files_shown = count;

@@ -116,13 +116,12 @@ static void mind_absence(struct stage *stage) {
         uv_timer_stop(&stage->linger);
 }
 
-static void stop_all(UNUSED void *data) {
+void debugger_stop(void) {
     LIST_EACH (stage, &stages, struct stage, in_stages)
         hatch_shut(&stage->hatch);
 }
 
 static struct stage *stage_new(struct exchange *exchange, uint64_t job) {
-    static bool will_hear_of_stop;
     struct server *server = exchange_server(exchange);
     struct stage *stage = NEW(struct stage);
     struct error error;
@@ -131,9 +130,6 @@ static struct stage *stage_new(struct exchange *exchange, uint64_t job) {
         free(stage);
         return NULL;
     }
-    if (!will_hear_of_stop)
-        server_on_stop(server, stop_all, NULL);
-    will_hear_of_stop = true;
     const char *tasks = json_string_value(json_object_get(exchange_body(exchange), "tasks"));
     stage->brief = (struct sitting_brief){.server = server, .job = job, .tasks = must_copy(tasks)};
     stage->state = json_object();

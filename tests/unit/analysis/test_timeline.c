@@ -270,13 +270,12 @@ static void check_usages(const struct timeline *timeline, struct window window) 
         PARTS = 7
     };
     for (uint32_t lane = 0; lane < timeline->lane_count; lane++) {
-        struct usage parts[PARTS];
-        timeline_usages(timeline, lane, window, PARTS, parts);
         for (int64_t i = 0, length = window.end - window.start; i < PARTS; i++) {
             struct window part = {window.start + length * i / PARTS,
                                   window.start + length * (i + 1) / PARTS};
             struct usage expected = simple_usage(timeline, lane, part);
-            assert_memory_equal(&parts[i], &expected, sizeof expected);
+            struct usage found = timeline_usage(timeline, lane, part);
+            assert_memory_equal(&found, &expected, sizeof expected);
         }
     }
 }

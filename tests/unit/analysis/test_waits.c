@@ -63,7 +63,7 @@ static void blame_passes_through_ranks_that_were_only_waiting(UNUSED void **stat
     struct analysis *analysis = script_finish(script);
     assert_int_equal(analysis->breakdown->wait_count, 1);
     assert_wait(analysis, 0, WAIT_LATE_SENDER, 1000 + 1010 + 1020, 0, 20);
-    assert_int_equal(analysis->breakdown->waits[0].victim_count, 3);
+    assert_int_equal(analysis->breakdown->waits[0].count, 3);
     analysis_free(analysis);
 }
 
@@ -145,6 +145,18 @@ static void who_waits_at_a_collective_depends_on_its_flow(UNUSED void **state) {
             assert_int_equal(analysis->breakdown->ranks[rank].idle, cases[i].idle[rank]);
         analysis_free(analysis);
     }
+}
+
+static void a_caller_in_an_anonymous_namespace_goes_by_its_own_name(UNUSED void **state) {
+    struct builder *script = script_new(1);
+    begin(script, 0);
+    uint32_t site =
+        builder_site(script, "MPI_Wait", "app::(anonymous namespace)::swap(int)", NULL, 0);
+    builder_call(script, 0, site, 10, 500);
+    finalize(script, 600);
+    struct analysis *analysis = script_finish(script);
+    assert_says(analysis, "MPI_Wait swap 1 ");
+    analysis_free(analysis);
 }
 
 static void probes_and_polls_wait_as_receives_do(UNUSED void **state) {
@@ -251,6 +263,7 @@ int main(void) {
         cmocka_unit_test(a_send_waits_for_its_receiver_only_if_it_was_still_there),
         cmocka_unit_test(a_large_send_waits_until_its_receiver_is_back_in_mpi),
         cmocka_unit_test(who_waits_at_a_collective_depends_on_its_flow),
+        cmocka_unit_test(a_caller_in_an_anonymous_namespace_goes_by_its_own_name),
         cmocka_unit_test(probes_and_polls_wait_as_receives_do),
         cmocka_unit_test(one_stray_receive_leaves_the_rest_whole),
         cmocka_unit_test(messages_that_could_only_arrive_before_they_left_are_parted),

@@ -190,31 +190,25 @@ static void times_are_spread_over_tasks_and_cut_to_a_scope(void **state) {
     assert_near(find(&found.lines, "main", 11)->self.sum, 1.8);
     hotspots_free(&found);
 
-    struct idset first = {0};
-    assert_true(idset_add(&first, 4, 4));
     hotspots_find(&found, &rig->profile,
-                  (struct profile_scope){EPOCH + SECOND * 3 / 4, EPOCH + SECOND * 3 / 2, &first});
-    assert_int_equal(found.tasks, 1);
-    assert_near(found.kinds[PROFILE_COMPUTE].sum, 0.25);
+                  (struct profile_scope){EPOCH + SECOND * 3 / 4, EPOCH + SECOND * 3 / 2});
+    assert_int_equal(found.tasks, 2);
+    assert_near(found.kinds[PROFILE_COMPUTE].sum, 0.3);
     assert_near(found.kinds[PROFILE_WAITING].sum, 0.5);
     hotspots_free(&found);
-    idset_free(&first);
 }
 
-static void flames_lie_side_by_side_on_their_caller(void **state) {
+static void flames_follow_their_caller_in_order_of_name(void **state) {
     struct rig *rig = *state;
     run_two_tasks(rig);
     struct buffer flames = {0};
     struct buffer text = {0};
-    assert_near(flame_build(&rig->profile, PROFILE_WHOLE, false, 0.3, &flames), 3);
+    assert_near(flame_build(&rig->profile, PROFILE_WHOLE, 0.3, &flames), 3);
     for (size_t i = 0; i < BUFFER_COUNT(&flames, struct flame); i++) {
         const struct flame *flame = &BUFFER_ITEMS(&flames, struct flame)[i];
-        buffer_format(&text, "%u %s:%u %.1f+%.1f, ", flame->depth, flame->function->name,
-                      flame->line ? flame->line->line : 0, flame->offset, flame->seconds);
+        buffer_format(&text, "%u %s %.1f, ", flame->depth, flame->function->name, flame->seconds);
     }
-    assert_string_equal(text.data, "0 app:0 0.0+3.0, 1 main:11 0.0+3.0, 2 solve:20 0.8+1.2, "
-                                   "2 usleep:0 2.0+1.0, ");
-    assert_near(flame_build(&rig->profile, PROFILE_WHOLE, true, 0, &flames), 4);
+    assert_string_equal(text.data, "0 app 3.0, 1 main 3.0, 2 solve 1.2, 2 usleep 1.0, ");
     buffer_free(&flames);
     buffer_free(&text);
 }
@@ -224,8 +218,8 @@ static void metrics_are_of_the_tasks_that_were_running(void **state) {
     run_two_tasks(rig);
     struct metrics_bin bins[3];
     metrics_over_time(&rig->profile,
-                      (struct profile_scope){EPOCH + SECOND / 2, EPOCH + SECOND * 7 / 2, NULL},
-                      bins, COUNT_OF(bins));
+                      (struct profile_scope){EPOCH + SECOND / 2, EPOCH + SECOND * 7 / 2}, bins,
+                      COUNT_OF(bins));
     assert_int_equal(bins[0].tasks, 2);
     assert_near(bins[0].values[METRIC_MEMORY].least, 200);
     assert_near(bins[0].values[METRIC_MEMORY].mean, 350);
@@ -236,7 +230,7 @@ static void metrics_are_of_the_tasks_that_were_running(void **state) {
     assert_near(bins[1].values[METRIC_CPU].mean, 0.5);
     assert_near(bins[1].values[METRIC_WRITTEN].mean, 300);
     assert_int_equal(bins[2].tasks, 0);
-    assert_int_equal(metrics_add_up(&rig->profile).peak_task, 7);
+    assert_int_equal(metrics_add_up(&rig->profile).peak_memory, 500);
 }
 
 static void any_prefix_can_be_read_and_damage_is_told(void **state) {
@@ -311,7 +305,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIGGED(runtimes_and_mpi_are_folded_into_the_programs_call),
         RIGGED(times_are_spread_over_tasks_and_cut_to_a_scope),
-        RIGGED(flames_lie_side_by_side_on_their_caller),
+        RIGGED(flames_follow_their_caller_in_order_of_name),
         RIGGED(metrics_are_of_the_tasks_that_were_running),
         RIGGED(any_prefix_can_be_read_and_damage_is_told),
         RIGGED(the_first_version_is_still_read),
