@@ -1,4 +1,5 @@
 /* Jobs: what was submitted, and how far each has come. */
+#include "common/file.h"
 #include "common/memory.h"
 #include "coordinator/store/contents.h"
 #include "coordinator/store/sql.h"
@@ -45,6 +46,17 @@ struct buffer jobs_pack_ids(const struct idset *ids) {
     return pack(&wire);
 }
 
+/* A number is given out again if its commit failed or was lost, and the earlier job may have left
+ * files. Its stdin may even be a link to a third job's, which a write would then change. */
+static void clear_folder(struct store *store, uint64_t job) {
+    char folder[PATH_MAX];
+    struct error cause;
+    if (!store->failure.code &&
+        !(store_job_folder(store, job, folder, &cause) &&
+          (file_remove_tree(folder) || fail_errno(&cause, "cannot remove %s", folder))))
+        store_fail(store, &cause);
+}
+
 uint64_t store_add_draft(struct store *store, ProtobufCBinaryData token, const Wire__Spec *spec,
                          const char *command, const struct idset *ids, int64_t date) {
     struct buffer packed_ids = jobs_pack_ids(ids);
@@ -56,6 +68,7 @@ uint64_t store_add_draft(struct store *store, ProtobufCBinaryData token, const W
     buffer_free(&packed_ids);
     buffer_free(&packed_spec);
     uint64_t job = (uint64_t)sqlite3_last_insert_rowid(store->database);
+    clear_folder(store, job);
     store_claim_spec(store, job, spec);
     return job;
 }

@@ -119,6 +119,28 @@ def test_a_rerun_that_is_asked_for_twice_is_one_job(farm):
     assert len(farm.json("status")) == 2
 
 
+def test_a_job_with_the_number_of_a_rerun_that_was_rolled_back_has_stdin_of_its_own(farm):
+    """A rerun shares the file of its original's stdin, and leaves it behind if its commit fails."""
+    first, second = b"1" * 100_000, b"2" * 100_000
+    coordinator = farm.coordinator()
+    farm.submit("--stdin", "-", "--", "cat", input=first)
+    coordinator.stop()
+    before = (farm.dir / "farm.db").read_bytes()
+    coordinator.restart()
+    with Peer(farm.client_access) as peer:
+        peer.hello()
+        assert "job { id: 2 " in peer.ask(
+            'request {id: 1 token: "lost" rerun {job: 1 task: 0 anywhere: true}}')
+    coordinator.stop()
+    (farm.dir / "farm.db").write_bytes(before)
+    coordinator.restart()
+    assert farm.submit("--stdin", "-", "--", "cat", input=second) == 2
+    farm.agent()
+    for job, expected in [(1, first), (2, second)]:
+        farm.halter("wait", job)
+        assert farm.output(job) == expected
+
+
 def test_a_call_opens_at_its_function_halted_held_or_finished(farm, program):
     submitter = program("debuggee_calls", halter=True)
     farm.start()
