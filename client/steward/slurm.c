@@ -5,17 +5,10 @@
 #include "client/steward/allotment.h"
 #include "client/steward/query.h"
 #include "common/clock.h"
-#include "common/macros.h"
 #include "common/memory.h"
 #include "common/variables.h"
+#include "proto/model/srun.h"
 #include "proto/model/statement.h"
-
-/* srun would take these as options, and give each agent one task's share of its node, or put it
- * elsewhere. */
-#define OF_USERS_TASKS                                                                             \
-    "@(SLURM_@(CPUS_PER_TASK|TRES_PER_TASK|GPUS_PER_TASK|CPUS_PER_GPU|NTASKS_PER_*|DISTRIBUTION|"  \
-    "CPU_BIND*|MEM_BIND*|GPU_BIND|TRES_BIND|HINT|EXACT|EXCLUSIVE|HOSTFILE|LABELIO|STD*MODE)|"      \
-    "SRUN_*)"
 
 static bool read_term(const struct enclosure *enclosure, struct term *term, struct error *error) {
     variables_unset("SQUEUE_*");
@@ -55,16 +48,13 @@ static bool plan(struct buffer *launchers, struct error *error) {
         char srun[PATH_MAX];
         if (!query_locate(srun, "srun", error))
             return false;
-        static const char *const options[] = {
-            "--job-name=halter", "--mpi=none",  "--cpu-bind=none",
-            "--export=ALL",      "--input=all", "--kill-on-bad-exit",
-            "--no-kill",         "--wait=0",    "--ntasks-per-node=1"};
+        char options[] = SRUN_OPTIONS " --job-name=halter --input=all --kill-on-bad-exit";
         allotment_add_word(&launcher.words, "%s", srun);
         allotment_add_word(&launcher.words, "--nodes=%u", launcher.nodes);
         allotment_add_word(&launcher.words, "--ntasks=%u", launcher.nodes);
-        for (size_t i = 0; i < COUNT_OF(options); i++)
-            allotment_add_word(&launcher.words, "%s", options[i]);
-        variables_unset(OF_USERS_TASKS);
+        for (char *rest = options; rest;)
+            allotment_add_word(&launcher.words, "%s", strsep(&rest, " "));
+        variables_unset(SRUN_MEDDLERS);
         /* So the script's own steps are not kept waiting. Older releases lack the option. */
         setenv("SLURM_OVERLAP", "1", true);
     }

@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "coordinator/alloc/system.h"
+#include "proto/model/srun.h"
 
 #define MARK "halter:"
 
@@ -58,14 +59,14 @@ const struct system system_slurm = {
     .submit = submit,
     .list = list,
     .read_list = read_list,
-    .launch =
-        "nodes=${SLURM_JOB_NUM_NODES:-1}\n"
-        "[ \"$nodes\" = 1 ] && exec \"${agent[@]}\" 1\n"
-        "unset \"${!SLURM_NTASKS_PER_@}\" SLURM_{CPUS,GPUS,TRES}_PER_TASK SRUN_CPUS_PER_TASK\n"
-        "export SLURM_OVERLAP=1\n"
-        "exec srun --nodes=\"$nodes\" --ntasks=\"$nodes\" --ntasks-per-node=1 \\\n"
-        "    --cpu-bind=none --mpi=none --export=ALL --no-kill --kill-on-bad-exit=0 --wait=0 \\\n"
-        "    \"${agent[@]}\" \"$nodes\"\n",
+    .launch = "nodes=${SLURM_JOB_NUM_NODES:-1}\n"
+              "[ \"$nodes\" = 1 ] && exec \"${agent[@]}\" 1\n"
+              "for name in \"${!SLURM_@}\" \"${!SRUN_@}\"; do\n"
+              "    [[ $name == " SRUN_MEDDLERS " ]] && unset \"$name\"\n"
+              "done\n"
+              "export SLURM_OVERLAP=1\n"
+              "exec srun --nodes=\"$nodes\" --ntasks=\"$nodes\" --kill-on-bad-exit=0 \\\n"
+              "    " SRUN_OPTIONS " \"${agent[@]}\" \"$nodes\"\n",
     .meddlers =
         (const char *const[]){"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SBATCH_ARRAY_INX=", NULL},
 };

@@ -65,7 +65,8 @@ def test_the_library_adds_lists_and_removes(network, program):
 
 def test_slurm_provides_agents_while_tasks_wait(slurm):
     login = start(slurm, HALTER_DIR=slurm.login.cwd / AWKWARD)
-    (login.cwd / "setup.sh").write_text('echo "$SLURM_JOB_ID $MINE" >>setups\n')
+    (login.cwd / "setup.sh").write_text('echo "$SLURM_JOB_ID $MINE" >>setups\n'
+                                        "export SLURM_DISTRIBUTION=arbitrary\n")  # not for agents
     alloc = add(login, "slurm", "--time", "1h", "--max", "2", "--idle", "1s", "--tag", "a=$b'",
                 "--setup", ". ./setup.sh", "--", "-N", "2", "-c", "2", "--comment", AWKWARD,
                 env={"MINE": "mine", "SQUEUE_STATES": "F"})
