@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/quantity.h"
 #include "coordinator/request.h"
+#include "coordinator/store/latest.h"
 #include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/mail.h"
@@ -38,17 +39,6 @@ static bool check_call(struct store *store, const Wire__Post *post, struct error
                 post->job, post->task);
 }
 
-struct search {
-    uint32_t task;
-    bool is_final;
-};
-
-static bool look_at_latest(void *context, const struct attempt_row *row) {
-    struct search *search = context;
-    search->is_final = row->task == search->task && row->final;
-    return false;
-}
-
 bool request_send_message(struct reply *reply, const Wire__Request *request, struct error *error) {
     struct store *store = reply->server->store;
     const Wire__Post *post = request->post;
@@ -60,9 +50,7 @@ bool request_send_message(struct reply *reply, const Wire__Request *request, str
     if (post->bytes.len > LIMIT_CALL_MESSAGE || size + MAIL_HEAD + post->bytes.len > LIMIT_INBOX)
         return fail(error, ERROR_LIMIT, "a message can have at most %s, and a call's together %s",
                     quantity_size(LIMIT_CALL_MESSAGE).text, quantity_size(LIMIT_INBOX).text);
-    struct search search = {.task = post->task};
-    store_each_attempt(store, post->job, post->task, look_at_latest, &search);
-    if (search.is_final)
+    if (store_read_latest(store, post->job, post->task).is_decided)
         return true;
 
     struct buffer mail = {0};

@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "coordinator/request.h"
+#include "coordinator/store/latest.h"
 
 /* What the tunnel holds at most, each way. */
 #define CAPACITY (256 * KIB)
@@ -84,41 +85,23 @@ static const struct stream_handlers handlers = {
     .closed = closed,
 };
 
-struct search {
-    struct server *server;
-    Wire__Subject *subject;
-    Wire__State state;
-    struct session *agent;
-};
-
-static bool take_latest(void *context, const struct attempt_row *row) {
-    struct search *search = context;
-    struct server *server = search->server;
-    if (row->task != search->subject->task)
-        return false;
-    search->state = attempt_task_state(row);
-    search->subject->assignment = row->assignment;
-    search->agent = session_find(server, core_holder(server->core, row->assignment));
-    /* Files outlast the attempt, and even the agent's incarnation; so do the agent's other tasks.
-     */
-    if (!search->agent && row->agent && search->subject->kind != WIRE__SUBJECT__KIND__DEBUG)
-        search->agent = session_find_agent(server, row->agent);
-    return false;
-}
-
 static struct session *find_agent(struct server *server, Wire__Subject *subject,
                                   struct error *error) {
     if (!server_accepts_changes(server, error) ||
         !request_check_task(server->store, subject->job, subject->task, error))
         return NULL;
-    struct search search = {server, subject, WIRE__STATE__WAITING, NULL};
-    store_each_attempt(server->store, subject->job, subject->task, take_latest, &search);
-    if (!search.agent)
+    struct latest latest = store_read_latest(server->store, subject->job, subject->task);
+    subject->assignment = latest.assignment;
+    struct session *agent = session_find(server, core_holder(server->core, latest.assignment));
+    /* Files outlast the attempt, and even the agent's incarnation. So do its other tasks. */
+    if (!agent && subject->kind != WIRE__SUBJECT__KIND__DEBUG)
+        agent = session_find_agent(server, latest.agent);
+    if (!agent)
         fail(error, ERROR_BUSY, "task %" PRIu64 ".%" PRIu32 " %s", subject->job, subject->task,
-             search.state == WIRE__STATE__WAITING ? "has yet to start"
-             : state_has_ended(search.state)      ? "has ended"
+             latest.state == WIRE__STATE__WAITING ? "has yet to start"
+             : state_has_ended(latest.state)      ? "has ended"
                                                   : "is on an agent that is not connected");
-    return search.agent;
+    return agent;
 }
 
 bool tunnel_open(struct session *session, const Wire__Open *open, struct error *error) {

@@ -206,6 +206,16 @@ TEST(messages_go_both_ways_through_a_restart) {
     free(bytes);
 }
 
+TEST(a_call_that_was_cancelled_as_it_waited_takes_no_message) {
+    halter_job *job = halter_job_new(client);
+    halter_job_set_agent(job, "absent");
+    halter_task *task = halter_job_add_call(job, "parrot", NULL, 0);
+    OK(halter_job_submit(job, &error));
+    assert_true(halter_job_cancel(job, &error) >= 0);
+    assert_int_equal(halter_task_send(task, "late", 4, &error), HALTER_END);
+    halter_job_free(job);
+}
+
 TEST(each_attempt_gets_every_message) {
     halter_job *job = halter_job_new(client);
     halter_job_set_retries(job, 1);
