@@ -12,18 +12,29 @@ static void make_room(struct store *store, uint64_t job, uint32_t first, uint32_
         store, "SELECT * FROM attempt WHERE job = ? AND task >= ? AND number = 1 ORDER BY task",
         INTEGER(job), INTEGER(first));
     struct run old = {0};
-    while (run_read(&cursor, &old) && run_first(&old) <= last) {
-        if (run_first(&old) < first)
-            run_write(store, &old, run_first(&old), first - 1);
-        if (old.last.task > last)
-            run_write(store, &old, last + 1, old.last.task);
-        if (old.last.task >= last)
+    while (sql_next(&cursor)) {
+        struct idrange has = run_peek(cursor);
+        bool juts_out = has.first < first || has.last > last;
+        if (has.first > last || (juts_out && !run_read(&cursor, &old)))
+            break;
+        if (has.first < first)
+            run_write(store, &old, has.first, first - 1);
+        if (has.last > last)
+            run_write(store, &old, last + 1, has.last);
+        if (has.last >= last)
             break;
         EXECUTE(store, "DELETE FROM attempt WHERE job = ? AND task = ? AND number = 1",
-                INTEGER(job), INTEGER(old.last.task));
+                INTEGER(job), INTEGER(has.last));
     }
     sql_done(&cursor);
     run_free(&old);
+}
+
+void attempts_delete_first(struct store *store, uint64_t job, struct idrange tasks) {
+    make_room(store, job, tasks.first, tasks.first);
+    make_room(store, job, tasks.last, tasks.last);
+    EXECUTE(store, "DELETE FROM attempt WHERE job = ? AND task BETWEEN ? AND ? AND number = 1",
+            INTEGER(job), INTEGER(tasks.first), INTEGER(tasks.last));
 }
 
 static void write_run(struct store *store, struct run *run) {
@@ -63,7 +74,7 @@ static void visit_from(struct cursor cursor, uint32_t task, uint64_t revision,
                        attempt_visitor *visit, void *context) {
     struct run run = {0};
     bool wanted = true;
-    while (wanted && run_read(&cursor, &run)) {
+    while (wanted && sql_next(&cursor) && run_read(&cursor, &run)) {
         for (uint64_t id = MAX(run_first(&run), task); wanted && id <= run.last.task; id++) {
             struct attempt_row row = run_row(&run, (uint32_t)id);
             wanted = row.revision < revision || visit(context, &row);
@@ -87,7 +98,8 @@ void store_each_attempt(struct store *store, uint64_t job, uint32_t task, attemp
 
 uint64_t store_find_assignment(struct store *store, uint64_t job, uint32_t task, uint32_t number) {
     return NUMBER(store,
-                  "SELECT iif(number = ?3 AND task - span < ?2, assignment - (task - ?2), 0)"
+                  "SELECT iif(number = ?3 AND task - span < ?2 AND assignment,"
+                  " assignment - (task - ?2), 0)"
                   " FROM attempt WHERE job = ?1 AND task >= ?2 AND number <= ?3"
                   " ORDER BY task, number DESC LIMIT 1",
                   INTEGER(job), INTEGER(task), INTEGER(number));

@@ -9,7 +9,9 @@
 
 enum {
     FIGURES = 7,
-    MOST_SUCCESSES = 256, /* since to find one of them is to unpack them all */
+    TASK_COLUMN = 1,
+    SPAN_COLUMN = 37,
+    MOST_FIGURED = 256, /* since to find one of them is to unpack them all */
 };
 
 struct figures {
@@ -36,8 +38,12 @@ static void apply_figures(struct attempt_row *row, const struct figures *figures
 
 /* ---- Which attempts share a row */
 
-static bool is_success(const struct attempt_row *row) {
-    return row->status.state == WIRE__STATE__SUCCEEDED && row->final && row->status.cause == 0;
+/* The index of troubled attempts, and what reads it, take each row for one. */
+static bool is_plain_end(const struct attempt_row *row) {
+    Wire__State state = row->status.state;
+    return row->final && row->status.cause == 0 &&
+           (state == WIRE__STATE__SUCCEEDED ||
+            (state == WIRE__STATE__CANCELLED && row->assignment == 0));
 }
 
 static bool is_unstarted(const struct attempt_row *row) {
@@ -74,7 +80,7 @@ static bool follows(const struct attempt_row *last, const struct attempt_row *ro
     struct figures figures = figures_of(row);
     apply_figures(&expected, &figures);
     expected.task++;
-    expected.assignment++;
+    expected.assignment += expected.assignment != 0;
     const struct value wanted[] = {COLUMNS(&expected, &expected.status)};
     const struct value found[] = {COLUMNS(row, &row->status)};
     for (size_t i = 0; i < COUNT_OF(found); i++) {
@@ -86,14 +92,14 @@ static bool follows(const struct attempt_row *last, const struct attempt_row *ro
 
 bool run_add(struct run *run, const struct attempt_row *row) {
     const struct attempt_row *last = &run->last;
-    bool succeeded = is_success(row) && run->span < MOST_SUCCESSES;
+    bool has_figures = is_plain_end(row) && run->span < MOST_FIGURED;
     if (run->span == 0)
         run->figures.size = 0;
     else if (row->number != 1 || row->task <= last->task ||
-             !(succeeded || (is_unstarted(row) && is_unstarted(last))) || !follows(last, row))
+             !(has_figures || (is_unstarted(row) && is_unstarted(last))) || !follows(last, row))
         return false;
     struct figures figures = figures_of(row);
-    MUST(!succeeded || buffer_append(&run->figures, &figures, sizeof figures));
+    MUST(!has_figures || buffer_append(&run->figures, &figures, sizeof figures));
     run->last = *row;
     run->span++;
     return true;
@@ -101,7 +107,7 @@ bool run_add(struct run *run, const struct attempt_row *row) {
 
 struct attempt_row run_row(const struct run *run, uint32_t task) {
     struct attempt_row row = run->last;
-    row.assignment -= row.task - task;
+    row.assignment -= row.assignment ? row.task - task : 0;
     row.task = task;
     if (run->figures.size > 0)
         apply_figures(&row, &BUFFER_ITEMS(&run->figures, struct figures)[task - run_first(run)]);
@@ -182,10 +188,15 @@ static bool unpack_figures(ProtobufCBinaryData packed, struct run *run) {
     return sound;
 }
 
+struct idrange run_peek(struct cursor cursor) {
+    cursor.column = TASK_COLUMN;
+    uint32_t last = (uint32_t)sql_integer(&cursor);
+    cursor.column = SPAN_COLUMN;
+    return (struct idrange){last + 1 - (uint32_t)sql_integer(&cursor), last};
+}
+
 bool run_read(struct cursor *cursor, struct run *run) {
     struct attempt_row *row = &run->last;
-    if (!sql_next(cursor))
-        return false;
     row->job = (uint64_t)sql_integer(cursor);
     row->task = (uint32_t)sql_integer(cursor);
     row->number = (uint32_t)sql_integer(cursor);

@@ -2,8 +2,8 @@
  *
  * A row costs more than a quick call does. So first attempts of consecutive tasks, with consecutive
  * assignments, share one if they were assigned together and have not started, or if they succeeded
- * one after another. Its columns are the last one's, and `figures` has what differs between them.
- */
+ * one after another. So do those that were cancelled together before they were assigned. Its
+ * columns are the last one's, and `figures` has what differs between them. */
 #pragma once
 
 #include "coordinator/store/sql.h"
@@ -28,7 +28,9 @@ struct attempt_row run_row(const struct run *run, uint32_t task);
 /* Writes those of its attempts, in place of any row that ends where they do. */
 void run_write(struct store *store, const struct run *run, uint32_t first, uint32_t last);
 
-/* Takes the next row of a SELECT *. The run lasts until the cursor moves. */
+/* For the row of a SELECT * that the cursor is on: its tasks, which costs little; or the whole run,
+ * which lasts until the cursor moves. */
+struct idrange run_peek(struct cursor cursor);
 bool run_read(struct cursor *cursor, struct run *run);
 
 /* The end of that: takes `span` and `figures`, once the caller has filled in `last`. */

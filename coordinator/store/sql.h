@@ -89,6 +89,7 @@ void schema_migrate(struct store *store);
 
 /* What the store's files call in each other. */
 void attempts_write_all(struct store *store, const struct buffer *rows); /* of pointers to them */
+void attempts_delete_first(struct store *store, uint64_t job, struct idrange tasks);
 void attempts_each_open(struct store *store, attempt_visitor *visit, void *context);
 Wire__State attempts_outcome(struct store *store, uint64_t job, uint32_t task); /* or WAITING */
 Wire__Record *terms_unpack(struct cursor *row);                                 /* takes a column */

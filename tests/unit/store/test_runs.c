@@ -76,12 +76,13 @@ static void check(struct store *store, const struct model *model, struct dice *d
 
 static void change(struct model *model, uint32_t task, Wire__State state, struct dice *dice) {
     struct attempt_row *row = &model->rows[task];
-    if (state == WIRE__STATE__WAITING || !row->number)
+    if (state == WIRE__STATE__WAITING || state == WIRE__STATE__CANCELLED || !row->number)
         *row = (struct attempt_row){JOB,
                                     task,
                                     .number = 1,
                                     .stage = STAGE_ASSIGNED,
-                                    .assignment = ++model->assignment,
+                                    .assignment =
+                                        state == WIRE__STATE__CANCELLED ? 0 : ++model->assignment,
                                     .status = WIRE__STATUS__INIT};
     row->agent = dice_roll(dice, 100) ? "usual" : "other";
     row->cancelling = dice_roll(dice, 100) == 0;
@@ -96,14 +97,23 @@ static void change(struct model *model, uint32_t task, Wire__State state, struct
     row->status.peak_memory = UINT64_MAX - dice_roll(dice, 2);
 }
 
+static void delete_some(struct store *store, struct model *model, struct dice *dice) {
+    uint32_t first = (uint32_t)dice_roll(dice, TASKS - 30);
+    uint32_t last = first + (uint32_t)dice_roll(dice, dice_roll(dice, 2) ? 2 : 30);
+    attempts_delete_first(store, JOB, (struct idrange){first, last});
+    for (uint32_t task = first; task <= last; task++)
+        model->rows[task] = (struct attempt_row){0};
+}
+
 static void attempts_read_back_as_they_were_written(UNUSED void **state) {
-    static const Wire__State states[] = {WIRE__STATE__WAITING,   WIRE__STATE__WAITING,
-                                         WIRE__STATE__RUNNING,   WIRE__STATE__SUCCEEDED,
-                                         WIRE__STATE__SUCCEEDED, WIRE__STATE__FAILED};
+    static const Wire__State states[] = {
+        WIRE__STATE__WAITING,   WIRE__STATE__WAITING, WIRE__STATE__RUNNING,  WIRE__STATE__SUCCEEDED,
+        WIRE__STATE__SUCCEEDED, WIRE__STATE__FAILED,  WIRE__STATE__CANCELLED};
     static struct model model;
     struct dice dice = {.seed = 1};
     struct store *store = open_store();
     uint64_t longest = 0;
+    uint64_t longest_cancelled = 0;
     for (int turn = 0; turn < 300; turn++) {
         Wire__State next = states[dice_roll(&dice, COUNT_OF(states))];
         uint32_t first = (uint32_t)dice_roll(&dice, TASKS);
@@ -115,11 +125,16 @@ static void attempts_read_back_as_they_were_written(UNUSED void **state) {
         }
         attempts_write_all(store, &rows);
         buffer_free(&rows);
+        if (turn % 5 == 0)
+            delete_some(store, &model, &dice);
         check(store, &model, &dice);
-        longest = MAX(longest, NUMBER(store, "SELECT max(span) FROM attempt WHERE final"));
+        longest =
+            MAX(longest, NUMBER(store, "SELECT max(span) FROM attempt WHERE final AND assignment"));
+        longest_cancelled = MAX(
+            longest_cancelled, NUMBER(store, "SELECT max(span) FROM attempt WHERE NOT assignment"));
     }
     assert_true(store_commit(store, NULL));
-    assert_true(longest > 20);
+    assert_true(longest > 20 && longest_cancelled > 20);
     store_close(store);
 }
 
