@@ -1,5 +1,4 @@
-/* Messages on a GROUP stream: each is a 32-bit length, most significant byte first, and then that
- * many bytes. */
+/* Messages on a GROUP stream, framed as in model/frame.h. */
 #pragma once
 
 #include "common/buffer.h"

@@ -1,10 +1,10 @@
 #include "proto/model/passage.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "common/macros.h"
 #include "proto/model/codec.h"
+#include "proto/model/frame.h"
 #include "proto/model/limits.h"
 
 #define LONGEST (LIMIT_MESSAGE + KIB)
@@ -12,10 +12,7 @@
 bool passage_append(struct buffer *outgoing, uint64_t dial, Wire__Passage *passage) {
     passage->has_dial = dial != 0;
     passage->dial = dial;
-    size_t size = wire__passage__get_packed_size(passage);
-    uint32_t length = htobe32((uint32_t)size);
-    return buffer_reserve(outgoing, sizeof length + size) &&
-           buffer_append(outgoing, &length, sizeof length) && codec_pack(passage, outgoing);
+    return frame_append(outgoing, passage);
 }
 
 bool passage_append_envelope(struct buffer *outgoing, uint64_t dial,
@@ -39,17 +36,6 @@ bool passage_find_mark(struct buffer *incoming) {
 }
 
 bool passage_take(struct buffer *incoming, Wire__Passage **passage, struct error *error) {
-    *passage = NULL;
-    uint32_t length;
-    if (incoming->size < sizeof length)
-        return true;
-    memcpy(&length, incoming->data, sizeof length);
-    length = be32toh(length);
-    if (length <= LONGEST) {
-        if (incoming->size - sizeof length < length)
-            return true;
-        *passage = codec_unpack(&wire__passage__descriptor, incoming->data + sizeof length, length);
-        buffer_consume(incoming, sizeof length + length);
-    }
-    return *passage || fail(error, ERROR_PROTOCOL, "what came through ssh cannot be read");
+    return frame_take(incoming, &wire__passage__descriptor, LONGEST, (void **)passage) ||
+           fail(error, ERROR_PROTOCOL, "what came through ssh cannot be read");
 }

@@ -1,5 +1,4 @@
-/* Messages on the byte stream that ssh carries between a client and its gateway: each is a 32-bit
- * big-endian length, then that many bytes of a Passage.
+/* The byte stream that ssh carries between a client and its gateway: a frame for each Passage.
  *
  * Login scripts print what they like, and may read too. So the gateway begins with PASSAGE_MARK,
  * and the client neither believes nor says anything before that. */
