@@ -20,10 +20,9 @@ void curfew_wind_up(struct server *server) {
     struct buffer jobs = {0};
     store_list_unfinished(server->store, &jobs);
     core_begin(server->core, server->now, clock_wall());
-    for (size_t i = 0; i < BUFFER_COUNT(&jobs, uint64_t); i++) {
-        uint64_t job = BUFFER_ITEMS(&jobs, uint64_t)[i];
-        core_cancel(server->core, job, NULL, 0);
-        core_abandon_cancelled(server->core, job);
+    BUFFER_EACH (job, &jobs, uint64_t) {
+        core_cancel(server->core, *job, NULL, 0);
+        core_abandon_cancelled(server->core, *job);
     }
     buffer_free(&jobs);
     server_catch_up(server);

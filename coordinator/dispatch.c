@@ -117,21 +117,16 @@ static void deliver(struct session *session, const struct delivery *delivery) {
 }
 
 void dispatch_effects(struct server *server, const struct effects *effects) {
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->deliveries, struct delivery); i++) {
-        const struct delivery *delivery = &BUFFER_ITEMS(&effects->deliveries, struct delivery)[i];
+    BUFFER_EACH (delivery, &effects->deliveries, const struct delivery)
         deliver(session_find(server, delivery->session), delivery);
-    }
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->departures, struct departure); i++) {
-        const struct departure *departure =
-            &BUFFER_ITEMS(&effects->departures, struct departure)[i];
+    BUFFER_EACH (departure, &effects->departures, const struct departure)
         log_write(departure->orderly ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, "agent %s %s",
                   departure->name, departure->orderly ? "has left" : "is lost, with its tasks");
-    }
-    const struct error over = {ERROR_UNREACHABLE, "the coordinator has ended this session"};
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->hang_ups, uint64_t); i++) {
-        struct session *session =
-            session_find(server, BUFFER_ITEMS(&effects->hang_ups, uint64_t)[i]);
-        if (session && !core_has_session(server->core, session->peer->id))
+    BUFFER_EACH (id, &effects->hang_ups, const uint64_t) {
+        static const struct error over = {ERROR_UNREACHABLE,
+                                          "the coordinator has ended this session"};
+        struct session *session = session_find(server, *id);
+        if (session && !core_has_session(server->core, *id))
             session_end(session, &over);
     }
 }

@@ -109,6 +109,19 @@ static bool fail_no_task(uint64_t job, const struct idset *wanted, const struct 
     return false;
 }
 
+static bool narrow(struct store *store, uint64_t job, const struct idset *wanted, struct idset *ids,
+                   struct error *error) {
+    struct idset all = {0};
+    store_read_ids(store, job, &all);
+    bool found = idset_cuts(&all, wanted) <= LIMIT_RANGES || idset_fail_ranges(error);
+    if (found) {
+        MUST(idset_move(&all, wanted, ids));
+        found = !idset_is_empty(ids) || fail_no_task(job, wanted, &all, error);
+    }
+    idset_free(&all);
+    return found;
+}
+
 bool request_select(struct store *store, const Wire__Selection *selection, struct idset *ids,
                     struct error *error) {
     if (!store_has_job(store, selection->job))
@@ -117,31 +130,21 @@ bool request_select(struct store *store, const Wire__Selection *selection, struc
         return store_read_ids(store, selection->job, ids) ||
                reply_fail_no_job(selection->job, error);
 
-    struct idset all = {0};
     struct idset wanted = {0};
-    bool found = idset_from_wire(&wanted, selection->ids, error);
-    store_read_ids(store, selection->job, &all);
-    if (found && idset_cuts(&all, &wanted) > LIMIT_RANGES)
-        found = idset_fail_ranges(error);
-    if (found) {
-        MUST(idset_move(&all, &wanted, ids));
-        found = !idset_is_empty(ids) || fail_no_task(selection->job, &wanted, &all, error);
-    }
-    idset_free(&all);
+    bool found = idset_from_wire(&wanted, selection->ids, error) &&
+                 narrow(store, selection->job, &wanted, ids, error);
     idset_free(&wanted);
     return found;
 }
 
 bool request_check_task(struct store *store, uint64_t job, uint32_t task, struct error *error) {
-    Wire__IdSet wanted = WIRE__ID_SET__INIT;
-    wanted.step = 1;
-    wanted.bounds = (uint32_t[]){task, task};
-    wanted.n_bounds = 2;
-    Wire__Selection selection = WIRE__SELECTION__INIT;
-    selection.job = job;
-    selection.ids = &wanted;
+    if (!store_has_job(store, job))
+        return reply_fail_no_job(job, error);
+    struct idset wanted = {0};
     struct idset ids = {0};
-    bool found = request_select(store, &selection, &ids, error);
+    MUST(idset_add(&wanted, task, task));
+    bool found = narrow(store, job, &wanted, &ids, error);
+    idset_free(&wanted);
     idset_free(&ids);
     return found;
 }

@@ -52,6 +52,8 @@ request_handler request_send_message;
 
 /* listing.c */
 request_handler request_list_tasks;
+
+/* overview.c */
 request_handler request_list_jobs;
 request_handler request_describe_job;
 request_handler request_describe_spec;

@@ -34,7 +34,13 @@ struct deferred {
     struct list_node in_server;
 };
 
-extern const struct router_handlers session_handlers;
+extern const struct router_handlers session_handlers; /* in inbound.c */
+
+/* Whether it is one of the farm's keys. */
+bool session_admits(void *server, const char *key);
+
+/* Takes a peer's first message, which is NULL if it is garbage: begins a session, or refuses to. */
+void session_greet(struct server *server, struct peer *peer, const Wire__Envelope *message);
 
 struct session *session_find(const struct server *server, uint64_t id);
 struct session *session_find_agent(const struct server *server, const char *name);

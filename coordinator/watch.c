@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "coordinator/request.h"
+#include "proto/model/bytes.h"
 
 enum {
     PAGE_BOUNDS = 2 * LIMIT_RANGES
@@ -86,8 +87,7 @@ static void add_dropped(struct reply *reply, Wire__Page *page) {
 static uint64_t digest_notes(const Wire__Job *job) {
     uint64_t digest = 0;
     for (size_t i = 0; i < job->n_notes; i++)
-        for (const char *c = job->notes[i]; *c; c++)
-            digest = digest * 131 + (uint8_t)*c;
+        digest = bytes_hash(digest, bytes_of_text(job->notes[i]));
     return digest;
 }
 

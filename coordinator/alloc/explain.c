@@ -95,10 +95,8 @@ void allocator_explain(const struct server *server, uint64_t job, struct buffer 
     const struct allocator *allocator = &server->allocator;
     LIST_EACH (alloc, &allocator->allocs, struct alloc, in_allocator)
         MUST(explain_trouble(server, alloc, notes));
-    const struct refusal *refusals = BUFFER_ITEMS(&allocator->refusals, struct refusal);
-    for (size_t i = 0; i < BUFFER_COUNT(&allocator->refusals, struct refusal); i++)
-        if (refusals[i].job == job)
-            MUST(buffer_append_string(notes, refusals[i].text));
+    BUFFER_EACH (refusal, &allocator->refusals, const struct refusal)
+        MUST(refusal->job != job || buffer_append_string(notes, refusal->text));
 }
 
 void allocator_explain_waits(const struct server *server, struct buffer *waits) {

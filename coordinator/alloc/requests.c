@@ -17,13 +17,10 @@ bool request_add_alloc(struct reply *reply, const Wire__Request *request, struct
         return fail(error, ERROR_LIMIT,
                     "a farm can have at most %d allocs (`halter alloc remove` takes one away)",
                     LIMIT_ALLOCS);
-    struct buffer packed = {0};
-    MUST(codec_pack(request->add_alloc, &packed));
-    Wire__AllocSpec *spec = codec_unpack(&wire__alloc_spec__descriptor, packed.data, packed.size);
-    reply->wire.count = spec ? store_add_alloc(server->store, &packed) : 0;
-    buffer_free(&packed);
+    Wire__AllocSpec *spec = codec_copy(request->add_alloc);
     if (!spec)
         return fail(error, ERROR_PROTOCOL, "the alloc is malformed");
+    reply->wire.count = store_add_alloc(server->store, spec);
     struct alloc *alloc = alloc_new(server->identity.farm, reply->wire.count, spec);
     list_append(&allocator->allocs, &alloc->in_allocator);
     allocator->next_review = 0;

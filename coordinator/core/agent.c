@@ -38,7 +38,7 @@ bool core_has_session(const struct core *core, uint64_t session) {
     return agent_of_session(core, session) != NULL;
 }
 
-void agent_change_roster(struct core *core) {
+static void change_roster(struct core *core) {
     core->effects.agents_changed = true;
     core->has_offers = true;
     core->roster++;
@@ -67,7 +67,7 @@ void agent_refresh(struct core *core, struct agent *agent) {
     list_join(queueing && !agent->recalls ? &core->backlogged : NULL, &agent->in_backlogged);
     list_join(agent->session ? &core->stirred : NULL, &agent->in_stirred);
     if (has_moved) {
-        agent_change_roster(core);
+        change_roster(core);
         room_release(core, agent);
     }
 }
@@ -195,7 +195,7 @@ static void depart(struct core *core, struct agent *agent, const char *why, bool
     struct departure departure = {.incarnation = agent->row.incarnation, .orderly = handed_back};
     memcpy(departure.name, agent->row.name, strnlen(agent->row.name, LIMIT_NAME));
     MUST(buffer_append(&core->effects.departures, &departure, sizeof departure));
-    agent_change_roster(core);
+    change_roster(core);
     agent_free(core, agent);
 }
 

@@ -37,8 +37,8 @@ static void clear_effects(struct core *core) {
     }
     layout_free_all(core);
     struct effects *effects = &core->effects;
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->drops, struct drop); i++)
-        idset_free(&BUFFER_ITEMS(&effects->drops, struct drop)[i].ids);
+    BUFFER_EACH (drop, &effects->drops, struct drop)
+        idset_free(&drop->ids);
     effects->drops.size = 0;
     effects->attempts.size = 0;
     effects->jobs.size = 0;

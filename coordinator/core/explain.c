@@ -125,16 +125,15 @@ void core_explain(const struct core *core, uint64_t job_id, struct buffer *notes
 }
 
 void core_explain_cutoff(const struct job_row *row, struct buffer *notes) {
-    if (row->cutoff == CUTOFF_FAILURES)
-        add(notes, must_copy("the job reached its --max-fails, so the rest of it was cancelled"));
-    else if (row->cutoff == CUTOFF_ORPHANED)
-        add(notes, must_copy("the job was cancelled because its submitter had gone"));
-    else if (row->cutoff == CUTOFF_NO_TIME)
-        add(notes, must_copy("tasks were cancelled because no agent had as long left as their "
-                             "--timeout (retry with a shorter one, or with longer allocations)"));
-    else if (row->cutoff == CUTOFF_NO_ROOM)
-        add(notes, must_copy("tasks were cancelled because no node of the batch job could fit them "
-                             "(ask for less, or retry in a larger batch job)"));
-    else if (row->cutoff == CUTOFF_UNLAUNCHED)
-        add(notes, must_copy("ranks were cancelled because their launcher never started them"));
+    static const char *const sentences[] = {
+        [CUTOFF_FAILURES] = "the job reached its --max-fails, so the rest of it was cancelled",
+        [CUTOFF_ORPHANED] = "the job was cancelled because its submitter had gone",
+        [CUTOFF_NO_TIME] = ("tasks were cancelled because no agent had as long left as their "
+                            "--timeout (retry with a shorter one, or with longer allocations)"),
+        [CUTOFF_UNLAUNCHED] = "ranks were cancelled because their launcher never started them",
+        [CUTOFF_NO_ROOM] = ("tasks were cancelled because no node of the batch job could fit them "
+                            "(ask for less, or retry in a larger batch job)"),
+    };
+    if (row->cutoff < COUNT_OF(sentences) && sentences[row->cutoff])
+        MUST(buffer_append_string(notes, sentences[row->cutoff]));
 }

@@ -42,7 +42,7 @@ void core_note_record_size(struct core *core, uint64_t job_id, uint64_t size) {
 void core_admit_plain(struct core *core, uint64_t job_id, struct idset *ids) {
     struct job *job = job_find(core, job_id);
     job->fresh_count += idset_count(ids);
-    MUST(idset_is_empty(ids) || idset_move(ids, NULL, &job->fresh));
+    MUST(idset_unite(&job->fresh, ids));
     idset_free(ids);
     lane_refresh(core, job->common);
     job_reconsider(core, job);
@@ -78,8 +78,7 @@ static struct attempt *admit_row(struct core *core, const struct attempt_row *ro
 
 void core_restore_attempt(struct core *core, const struct attempt_row *row,
                           const struct terms *terms) {
-    struct agent *agent =
-        INDEX_FIND(&core->agents_by_incarnation, row->incarnation, struct agent, row.incarnation);
+    struct agent *agent = agent_of_incarnation(core, row->incarnation);
     assert(agent || row->stage == STAGE_QUEUED || row->stage == STAGE_DETAINED);
     struct attempt *attempt = admit_row(core, row, terms);
     struct gang *gang = attempt->job->gang;

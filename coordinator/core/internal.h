@@ -106,8 +106,7 @@ struct agent *agent_of_session(const struct core *core, uint64_t session);
 struct agent *agent_of_incarnation(const struct core *core, uint64_t incarnation);
 void agent_refresh(struct core *core, struct agent *agent);
 void agent_touch(struct core *core, struct agent *agent); /* its row has changed */
-void agent_change_roster(struct core *core);
-bool agent_has_ordinary(const struct core *core); /* or the prospect of one */
+bool agent_has_ordinary(const struct core *core);         /* or the prospect of one */
 void agent_expect_ordinary(struct core *core);
 void agent_expire_leases(struct core *core);
 void agent_free(struct core *core, struct agent *agent);

@@ -4,19 +4,13 @@
 #include "coordinator/core/internal.h"
 
 static bool take_rank(struct job *job, uint32_t rank) {
-    Wire__IdSet wire = WIRE__ID_SET__INIT;
-    wire.step = 1;
-    wire.bounds = (uint32_t[]){rank, rank};
-    wire.n_bounds = 2;
-    struct idset wanted = {0};
+    if (!idset_contains(&job->fresh, rank))
+        return false;
     struct idset taken = {0};
-    bool waits = idset_contains(&job->fresh, rank);
-    MUST(!waits ||
-         (idset_from_wire(&wanted, &wire, NULL) && idset_move(&job->fresh, &wanted, &taken)));
-    job->fresh_count -= waits;
-    idset_free(&wanted);
+    MUST(idset_add(&taken, rank, rank) && idset_remove(&job->fresh, &taken));
     idset_free(&taken);
-    return waits;
+    job->fresh_count--;
+    return true;
 }
 
 void seat_serve(struct core *core, struct agent *agent) {

@@ -7,9 +7,12 @@
 #include "proto/model/alloc_spec.h"
 #include "proto/model/codec.h"
 
-uint64_t store_add_alloc(struct store *store, const struct buffer *spec) {
+uint64_t store_add_alloc(struct store *store, const Wire__AllocSpec *spec) {
+    struct buffer packed = {0};
+    MUST(codec_pack(spec, &packed));
     EXECUTE(store, "INSERT INTO alloc VALUES (NULL, ?, 0, 0, NULL, 0, 0, 0, 0)",
-            BLOB(spec->data, spec->size));
+            BLOB(packed.data, packed.size));
+    buffer_free(&packed);
     return NUMBER(store, "SELECT max(id) FROM alloc");
 }
 

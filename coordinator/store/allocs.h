@@ -4,8 +4,8 @@
 #include "coordinator/alloc/alloc.h"
 #include "coordinator/store/store.h"
 
-/* Takes a packed AllocSpec, and returns an id that no alloc has had. */
-uint64_t store_add_alloc(struct store *store, const struct buffer *spec);
+/* Returns an id that no alloc has had. */
+uint64_t store_add_alloc(struct store *store, const Wire__AllocSpec *spec);
 
 void store_write_alloc(struct store *store, const struct alloc *alloc);
 void store_delete_alloc(struct store *store, uint64_t id);

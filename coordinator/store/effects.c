@@ -11,15 +11,14 @@ static void write_agent(struct store *store, const struct agent_row *row) {
 }
 
 void store_apply(struct store *store, const struct effects *effects) {
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->departures, struct departure); i++)
-        EXECUTE(store, "DELETE FROM agent WHERE incarnation = ?",
-                INTEGER(BUFFER_ITEMS(&effects->departures, struct departure)[i].incarnation));
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->agents, void *); i++)
-        write_agent(store, BUFFER_ITEMS(&effects->agents, void *)[i]);
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->jobs, void *); i++)
-        store_write_job(store, BUFFER_ITEMS(&effects->jobs, void *)[i]);
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->drops, struct drop); i++)
-        rowless_apply(store, &BUFFER_ITEMS(&effects->drops, struct drop)[i]);
+    BUFFER_EACH (departure, &effects->departures, const struct departure)
+        EXECUTE(store, "DELETE FROM agent WHERE incarnation = ?", INTEGER(departure->incarnation));
+    BUFFER_EACH (row, &effects->agents, const struct agent_row *)
+        write_agent(store, *row);
+    BUFFER_EACH (row, &effects->jobs, const struct job_row *)
+        store_write_job(store, *row);
+    BUFFER_EACH (drop, &effects->drops, const struct drop)
+        rowless_apply(store, drop);
     attempts_write_all(store, &effects->attempts);
 }
 

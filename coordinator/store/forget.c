@@ -4,6 +4,10 @@
 #include "coordinator/store/contents.h"
 #include "coordinator/store/sql.h"
 
+enum {
+    INBOX_ROWS = 16 /* deleted at a time, since each may hold a megabyte */
+};
+
 uint64_t store_forget_jobs(struct store *store, uint64_t first, uint64_t last, int64_t date,
                            int64_t most) {
     int64_t count = EXECUTE(store,
@@ -23,9 +27,8 @@ void store_forget_drafts(struct store *store, bool (*is_wanted)(void *context, u
         uint64_t job = (uint64_t)sql_integer(&row);
         MUST(is_wanted(context, job) || buffer_append(&unwanted, &job, sizeof job));
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&unwanted, uint64_t); i++)
-        EXECUTE(store, "INSERT INTO forgotten VALUES (?)",
-                INTEGER(BUFFER_ITEMS(&unwanted, uint64_t)[i]));
+    BUFFER_EACH (job, &unwanted, uint64_t)
+        EXECUTE(store, "INSERT INTO forgotten VALUES (?)", INTEGER(*job));
     buffer_free(&unwanted);
 }
 
@@ -33,43 +36,30 @@ uint64_t store_next_forgotten(struct store *store) {
     return NUMBER(store, "SELECT min(job) FROM forgotten");
 }
 
+#define DELETE_SOME(table, key)                                                                    \
+    "DELETE FROM " table " WHERE job = ?1 AND (" key ") IN"                                        \
+    " (SELECT " key " FROM " table " WHERE job = ?1 LIMIT ?2)"
+
 void store_delete_some(struct store *store, uint64_t job, int64_t rows) {
+    const struct {
+        const char *statement;
+        int64_t most;
+    } tables[] = {
+        {DELETE_SOME("stream", "assignment, channel"), rows},
+        {DELETE_SOME("attempt", "task, number"), rows},
+        {DELETE_SOME("record", "task"), rows},
+        {DELETE_SOME("label", "task"), rows},
+        {DELETE_SOME("inbox", "task, reach"), MIN(rows, INBOX_ROWS)},
+        {DELETE_SOME("terms", "task"), rows},
+        {DELETE_SOME("admission", "id"), rows},
+    };
     if (store_delete_claims(store, job, rows))
         return;
-    if (EXECUTE(
-            store,
-            "DELETE FROM stream WHERE rowid IN (SELECT rowid FROM stream WHERE job = ? LIMIT ?)",
-            INTEGER(job), INTEGER(rows)) == rows)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM attempt WHERE job = ?1 AND (task, number) IN"
-                " (SELECT task, number FROM attempt WHERE job = ?1 LIMIT ?2)",
-                INTEGER(job), INTEGER(rows)) == rows)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM record WHERE job = ?1 AND task IN"
-                " (SELECT task FROM record WHERE job = ?1 LIMIT ?2)",
-                INTEGER(job), INTEGER(rows)) == rows)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM label WHERE job = ?1 AND task IN"
-                " (SELECT task FROM label WHERE job = ?1 LIMIT ?2)",
-                INTEGER(job), INTEGER(rows)) == rows)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM inbox WHERE rowid IN (SELECT rowid FROM inbox WHERE job = ? LIMIT 16)",
-                INTEGER(job)) > 0)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM terms WHERE job = ?1 AND task IN"
-                " (SELECT task FROM terms WHERE job = ?1 LIMIT ?2)",
-                INTEGER(job), INTEGER(rows)) == rows)
-        return;
-    if (EXECUTE(store,
-                "DELETE FROM admission WHERE job = ?1 AND id IN"
-                " (SELECT id FROM admission WHERE job = ?1 LIMIT ?2)",
-                INTEGER(job), INTEGER(rows)) == rows)
-        return;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        int64_t most = tables[i].most;
+        if (sql_execute(store, tables[i].statement, VALUES(INTEGER(job), INTEGER(most), )) == most)
+            return;
+    }
     EXECUTE(store, "DELETE FROM dropped WHERE job = ?", INTEGER(job));
     EXECUTE(store, "DELETE FROM crash_claim WHERE job = ?", INTEGER(job));
     EXECUTE(store, "DELETE FROM seat WHERE job = ?", INTEGER(job));

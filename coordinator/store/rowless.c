@@ -12,23 +12,18 @@ void store_read_all_dropped(struct store *store, uint64_t job, struct idset *ids
     struct idset failed = {0};
     store_read_dropped(store, job, WIRE__STATE__CANCELLED, ids);
     store_read_dropped(store, job, WIRE__STATE__FAILED, &failed);
-    MUST(idset_is_empty(&failed) || idset_move(&failed, NULL, ids));
+    MUST(idset_unite(ids, &failed));
     idset_free(&failed);
 }
 
 static void change_dropped(struct store *store, const struct drop *drop, Wire__State state) {
     struct idset ids = {0};
-    struct idset added = {0};
     store_read_dropped(store, drop->job, state, &ids);
-    if (drop->state == state)
-        MUST(idset_copy(&added, &drop->ids) && idset_move(&added, NULL, &ids));
-    else
-        MUST(idset_remove(&ids, &drop->ids));
+    MUST((drop->state == state ? idset_unite : idset_remove)(&ids, &drop->ids));
     struct buffer packed = jobs_pack_ids(&ids);
     EXECUTE(store, "REPLACE INTO dropped VALUES (?, ?, ?)", INTEGER(drop->job), INTEGER(state),
             BLOB(packed.data, packed.size));
     buffer_free(&packed);
-    idset_free(&added);
     idset_free(&ids);
 }
 

@@ -57,16 +57,6 @@ static bool add_member(struct archive *archive, const Wire__Member *member, stru
     return added;
 }
 
-bool archive_add_bytes(struct archive *archive, const char *name, const void *bytes, size_t size,
-                       struct error *error) {
-    Wire__Member member = describe(WIRE__MEMBER__KIND__FILE, name, NULL);
-    member.has_mode = member.has_size = true;
-    member.mode = S_IRUSR | S_IWUSR;
-    member.size = size;
-    return add_member(archive, &member, error) &&
-           bundle_add_bytes(&archive->bundle, bytes, size, error);
-}
-
 bool archive_add_note(struct archive *archive, Wire__Member__Kind kind, const char *text,
                       struct error *error) {
     Wire__Member member = describe(kind, NULL, text);

@@ -35,10 +35,6 @@ struct archive {
 bool archive_add(struct archive *archive, const char *name, const char *path, bool follow,
                  struct error *error);
 
-/* Adds a private file that holds these bytes. */
-bool archive_add_bytes(struct archive *archive, const char *name, const void *bytes, size_t size,
-                       struct error *error);
-
 /* `kind` is UNMATCHED or OMITTED. */
 bool archive_add_note(struct archive *archive, Wire__Member__Kind kind, const char *text,
                       struct error *error);

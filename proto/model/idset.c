@@ -102,7 +102,8 @@ static bool spell_out(struct idset *spelled, const struct idset *set) {
 bool idset_unite(struct idset *set, const struct idset *other) {
     if (idset_is_empty(other) || idset_is_empty(set))
         return idset_is_empty(other) || idset_copy(set, other);
-    if (idset_step(set) == 1 && idset_step(other) == 1)
+    uint32_t step = idset_step(set);
+    if (idset_step(other) == step && ranges(other)->first % step == ranges(set)->first % step)
         return unite_runs(set, other);
     struct idset own = {0};
     struct idset added = {0};

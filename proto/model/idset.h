@@ -42,8 +42,8 @@ bool idset_next(const struct idset *set, uint64_t from, uint32_t *id);
 /* Both ends must keep to the set's step. */
 bool idset_add(struct idset *set, uint32_t first, uint32_t last);
 
-/* Adds the members of `other`. With steps of 1 it costs no more than `other`, and the part of `set`
- * from the least of those onwards. Other steps are spelled out, unless `set` is empty. */
+/* Adds the members of `other`. If they keep to the same step it costs no more than `other`, and the
+ * part of `set` from the least of those onwards. Otherwise both are spelled out, to a step of 1. */
 bool idset_unite(struct idset *set, const struct idset *other);
 
 /* Removes and returns the least member of a set that has one. */

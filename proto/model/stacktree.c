@@ -34,8 +34,9 @@ static ProtobufCBinaryData keep(uint8_t **room, ProtobufCBinaryData bytes) {
     return kept;
 }
 
-struct branch *stacktree_grow(struct stacktree *tree, struct branch *parent,
-                              const Wire__Branch *label) {
+/* The child of `parent` that has the label's kind, names and address, made if need be. */
+static struct branch *grow(struct stacktree *tree, struct branch *parent,
+                           const Wire__Branch *label) {
     uint64_t key = key_of(parent, label);
     struct branch *branch = INDEX_FIND(&tree->by_key, key, struct branch, key);
     if (branch)
@@ -86,7 +87,7 @@ static Wire__Branch label_of(const Wire__Module *module, const Wire__Frame *fram
 
 static struct branch *pass(struct stacktree *tree, struct branch *parent, Wire__Branch label,
                            uint32_t id) {
-    struct branch *branch = stacktree_grow(tree, parent, &label);
+    struct branch *branch = grow(tree, parent, &label);
     if (!branch || !idset_add(&branch->ids, id, id))
         return NULL;
     branch->wire.weight++;
@@ -147,7 +148,7 @@ bool stacktree_merge(struct stacktree *tree, const Wire__StackTree *other, struc
     bool merged = true;
     for (size_t i = 0; merged && i < other->n_branches; i++) {
         const Wire__Branch *branch = other->branches[i];
-        own[i + 1] = stacktree_grow(tree, own[branch->parent], branch);
+        own[i + 1] = grow(tree, own[branch->parent], branch);
         merged = own[i + 1] ? absorb(own[i + 1], branch, error) : fail_memory(error);
     }
     free((void *)own);

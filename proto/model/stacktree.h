@@ -31,11 +31,6 @@ struct stacktree {
     struct buffer wire_branches;
 };
 
-/* The child of `parent` that has the label's kind, names and address, made if need be. The caller
- * adds to its ids and its weight. */
-struct branch *stacktree_grow(struct stacktree *tree, struct branch *parent,
-                              const Wire__Branch *label);
-
 /* Adds the outline of one of a task's stacks, under its program's name, and returns its tip. */
 struct branch *stacktree_add(struct stacktree *tree, const Wire__Diagnosis *diagnosis,
                              const Wire__Stack *stack, uint32_t id);

@@ -94,6 +94,30 @@ static void adding_and_taking_agree_with_a_bitmap(UNUSED void **state) {
     }
 }
 
+static void uniting_agrees_with_a_bitmap_whatever_the_steps(UNUSED void **state) {
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct dice dice = {.seed = seed};
+        struct model model = random_model(&dice, random_base(&dice));
+        struct model other = random_model(&dice, model.base);
+        assert_true(idset_unite(&model.set, &other.set));
+        for (uint32_t i = 0; i < SPAN; i++)
+            model.members[i] |= other.members[i];
+        assert_matches(&model);
+        idset_free(&model.set);
+        idset_free(&other.set);
+    }
+}
+
+static void sets_that_are_in_step_stay_so_when_united(UNUSED void **state) {
+    struct idset set = {0};
+    struct idset other = {0};
+    assert_true(idset_parse(&set, "1-999:2", NULL) && idset_parse(&other, "1001-4001:2", NULL));
+    assert_true(idset_unite(&set, &other));
+    assert_text(&set, "1-4001:2");
+    idset_free(&set);
+    idset_free(&other);
+}
+
 static void moving_agrees_with_a_bitmap_whatever_the_steps(UNUSED void **state) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct dice dice = {.seed = seed};
@@ -225,6 +249,8 @@ static void a_malformed_set_from_a_peer_is_refused(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(adding_and_taking_agree_with_a_bitmap),
+        cmocka_unit_test(uniting_agrees_with_a_bitmap_whatever_the_steps),
+        cmocka_unit_test(sets_that_are_in_step_stay_so_when_united),
         cmocka_unit_test(moving_agrees_with_a_bitmap_whatever_the_steps),
         cmocka_unit_test(what_is_formatted_parses_to_the_same_members),
         cmocka_unit_test(sets_read_as_people_type_them),
