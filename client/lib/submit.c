@@ -17,9 +17,12 @@ static ProtobufCBinaryData view(const struct buffer *buffer) {
     return (ProtobufCBinaryData){buffer->size, buffer->data};
 }
 
-/* A lone command goes in the spec, which spares the coordinator a row. */
-static bool hoist_lone_command(struct draft *draft) {
-    if (roster_count(&draft->roster) != 1 || draft->arguments.size > 0 || draft->spec.open)
+/* A lone command goes in the spec, which spares the coordinator a row and is how a gang has it.
+ * That comes before files are packed, so that its program is sent as the job's. */
+static bool hoist_lone_command(halter_job *job) {
+    struct draft *draft = job->draft;
+    if (roster_count(&draft->roster) != 1 || draft->arguments.size > 0 || draft->spec.open ||
+        job->luggage.wishes.size > 0)
         return true;
     Wire__Record *record = roster_unpack(&draft->roster, 0);
     if (!record)
@@ -79,9 +82,9 @@ static bool freeze(halter_job *job, struct error *error) {
     struct buffer environment = {0};
     bool frozen =
         directory && token_make(&draft->token, error) && hosting_settle(job, error) &&
-        luggage_pack(job, draft, directory, error) &&
-        ((hoist_lone_command(draft) && build_environment(draft, directory, &environment)) ||
+        ((hoist_lone_command(job) && build_environment(draft, directory, &environment)) ||
          fail_memory(error)) &&
+        luggage_pack(job, draft, directory, error) &&
         gang_settle(draft, error) && pack_spec(job, directory, &environment, error);
     buffer_free(&environment);
     free(directory);
