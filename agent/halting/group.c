@@ -120,7 +120,8 @@ static void lend(struct group *group, struct recruit *recruit, struct task *task
     tell(group, &MEMO(ADMIT, .task = (uint32_t)recruit->id, .pid = (uint32_t)task->halt.stopped,
                       .thread = (uint32_t)task->halt.fault.thread,
                       .signal = (uint32_t)task->halt.fault.signal,
-                      .held = task->entry.status.state == WIRE__STATE__HELD));
+                      .held = task->entry.status.state == WIRE__STATE__HELD,
+                      .call = task->record->call != NULL));
 }
 
 static void tend_recruit(struct group *group, struct recruit *recruit) {

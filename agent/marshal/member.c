@@ -142,6 +142,7 @@ void member_admit(struct member *member, const Marshal__Memo *admission) {
     member->phase = PHASE_ATTACHING;
     member->pid = (pid_t)admission->pid;
     member->is_held = admission->held;
+    member->is_call = admission->call;
     member->is_starting = is_at_first_instruction(member->pid);
     member->crash =
         (struct crash){.signal = (int)admission->signal, .system_thread = (pid_t)admission->thread};

@@ -58,7 +58,8 @@ struct member {
     enum phase phase;
     pid_t pid;
     bool is_held;
-    bool is_starting; /* on its way to main */
+    bool is_call;
+    bool is_starting; /* on its way to main, or to its call's function */
     struct buffer threads;
     unsigned threads_seen;
     unsigned thread; /* selected, like the next */

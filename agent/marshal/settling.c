@@ -13,6 +13,9 @@
 #include "agent/marshal/stop.h"
 #include "common/memory.h"
 
+/* A host names each call's function to this, which does nothing else: see client/host/serve.c. */
+#define HOST_ENTRANCE "halter_host_enter"
+
 /* Programs whose own main is of no interest, since they are about to become another. */
 static const char *const launchers[] = {
     "sh",  "bash",   "dash",  "ash",  "ksh",     "zsh",     "csh",     "tcsh",   "fish",
@@ -139,15 +142,39 @@ static void aimed(struct member *member, bool is_there) {
     }
 }
 
+/* gdb says "NAME in section .text". A function with no symbol has to be stepped to. */
+static void named_function(void *context, const struct reply *reply) {
+    struct member *member = context;
+    if (!is_settling(member))
+        return;
+    const char *end = reply->error ? NULL : strstr(reply->output, " in section ");
+    if (!end || reply->output + strcspn(reply->output, "'\n") < end) {
+        arrive(member);
+        return;
+    }
+    char *name = must_format("'%.*s'", (int)(end - reply->output), reply->output);
+    point_aim(member, name, aimed);
+    free(name);
+}
+
+static bool is_at(const Group__Saying *stop, const char *function) {
+    return stop->kind == GROUP__SAYING__KIND__STOPPED && stop->place &&
+           strcmp(stop->place->function, function) == 0;
+}
+
 /* A Fortran program's main is the compiler's, and calls the user's. */
 static void go_on_starting(struct member *member) {
     const Group__Saying *last = stops_count(member) ? &stops_of(member)->saying : NULL;
-    bool is_at_main = last && last->place && strcmp(last->place->function, "main") == 0;
+    bool is_at_main = last && is_at(last, "main");
     const char *suffix = is_at_main ? strrchr(last->place->file, '.') : NULL;
     if (!last || (is_at_main && is_launcher(member->pid)))
         point_aim(member, "main", aimed);
-    else if (suffix && strncasecmp(suffix, ".f", 2) == 0 &&
-             last->kind == GROUP__SAYING__KIND__STOPPED)
+    else if (is_at_main && member->is_call)
+        point_aim(member, HOST_ENTRANCE, aimed);
+    else if (is_at(last, HOST_ENTRANCE))
+        gdb_type(member_gdb(member), named_function, member, member->thread, 0,
+                 "with language c -- info symbol $_isvoid($rdi) ? $x0 : $rdi");
+    else if (suffix && strncasecmp(suffix, ".f", 2) == 0)
         point_aim(member, "MAIN__", aimed);
     else
         arrive(member);
