@@ -82,6 +82,7 @@ static void obey(struct attempt *attempt, const Keeper__Command *command) {
         break;
     case KEEPER__COMMAND__BODY_SAMPLE:
         custody_sample(custody, WIRE__DIAGNOSIS__KIND__SAMPLE, progress->lease);
+        memcheck_annotate(&attempt->memcheck, custody->sample);
         break;
     case KEEPER__COMMAND__BODY_RULING:
         inquest_rule(&custody->inquest, command->ruling);

@@ -87,6 +87,11 @@ static int is_report(const struct dirent *entry) {
 
 /* Returns their size. With no diagnosis, that is all that it does. */
 static off_t read_reports(const struct memcheck *memcheck, Wire__Diagnosis *diagnosis) {
+    bool seeks_end = diagnosis && diagnosis->kind == WIRE__DIAGNOSIS__KIND__TIMEOUT;
+    void (*read_report)(Wire__Diagnosis *, char *) = seeks_end ? reports_read_termination
+                                                     : memcheck->mode == WIRE__MEMCHECK__VALGRIND
+                                                         ? reports_read_valgrind
+                                                         : reports_read_probe;
     struct dirent **entries = NULL;
     int count = scandir(memcheck->folder, &entries, is_report, versionsort);
     off_t total = 0;
@@ -99,9 +104,7 @@ static off_t read_reports(const struct memcheck *memcheck, Wire__Diagnosis *diag
             total += status.st_size;
             if (diagnosis && total <= (off_t)READING_LIMIT &&
                 file_read(path, READING_LIMIT, &text, NULL))
-                (memcheck->mode == WIRE__MEMCHECK__VALGRIND
-                     ? reports_read_valgrind
-                     : reports_read_probe)(diagnosis, (char *)text.data);
+                read_report(diagnosis, (char *)text.data);
         }
         buffer_free(&text);
         free(entries[i]);
@@ -157,10 +160,29 @@ static bool prevails(const Wire__Diagnosis *seen, const Wire__Diagnosis *finding
     return has_failed && findings->kind == WIRE__DIAGNOSIS__KIND__LEAKS;
 }
 
+void memcheck_annotate(const struct memcheck *memcheck, Wire__Diagnosis *sample) {
+    if (sample && memcheck->mode == WIRE__MEMCHECK__VALGRIND)
+        reports_add_note(sample, "these are valgrind's own stacks: the program's is saved only at "
+                                 "a --timeout");
+}
+
+/* The stacks that the keeper took at the time limit are valgrind's own. The program's are in what
+ * valgrind wrote as it was ended. */
+static void retake_stacks(const struct memcheck *memcheck, struct inquest *inquest) {
+    Wire__Diagnosis *diagnosis = diagnosis_new(WIRE__DIAGNOSIS__KIND__TIMEOUT);
+    read_reports(memcheck, diagnosis);
+    if (diagnosis->n_stacks == 0)
+        reports_add_note(diagnosis, "no stacks: valgrind gives one only if SIGTERM ends it");
+    inquest_record(inquest, diagnosis);
+}
+
 void memcheck_conclude(struct memcheck *memcheck, struct inquest *inquest, bool has_failed) {
     Wire__Diagnosis *findings = memcheck->findings;
     if (!findings)
         return;
+    if (memcheck->mode == WIRE__MEMCHECK__VALGRIND && inquest->diagnosis &&
+        inquest->diagnosis->kind == WIRE__DIAGNOSIS__KIND__TIMEOUT)
+        retake_stacks(memcheck, inquest);
     read_reports(memcheck, findings);
     if (!reports_sum_up(findings))
         return;

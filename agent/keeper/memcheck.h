@@ -24,6 +24,9 @@ void memcheck_at_exec(struct memcheck *memcheck, pid_t pid);
 /* Call it on each tick. It has a process held that valgrind has stopped at an error. */
 void memcheck_look(struct memcheck *memcheck, struct custody *custody);
 
+/* Says so, if the stacks in this sample are not the program's. */
+void memcheck_annotate(const struct memcheck *memcheck, Wire__Diagnosis *sample);
+
 /* Once the tree has gone: adds to the attempt's diagnosis, or gives it one. */
 void memcheck_conclude(struct memcheck *memcheck, struct inquest *inquest, bool has_failed);
 

@@ -29,5 +29,13 @@ static void check(void (*read)(Wire__Diagnosis *, char *), const uint8_t *bytes,
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     check(reports_read_probe, bytes, size);
     check(reports_read_valgrind, bytes, size);
+
+    Wire__Diagnosis *diagnosis = diagnosis_new(WIRE__DIAGNOSIS__KIND__TIMEOUT);
+    char *text = fuzz_text(bytes, size);
+    reports_read_termination(diagnosis, text);
+    for (size_t i = 0; i < diagnosis->n_stacks; i++)
+        assert(diagnosis->stacks[i]->role == WIRE__STACK__ROLE__THREAD);
+    free(text);
+    codec_free(diagnosis);
     return 0;
 }

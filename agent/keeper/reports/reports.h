@@ -12,6 +12,10 @@
 void reports_read_probe(Wire__Diagnosis *diagnosis, char *text);    /* see probes/heap/report.h */
 void reports_read_valgrind(Wire__Diagnosis *diagnosis, char *text); /* its XML */
 
+/* From that XML, adds only the stack of the thread that SIGTERM ended, to a diagnosis of any kind.
+ */
+void reports_read_termination(Wire__Diagnosis *diagnosis, char *text);
+
 /* Unless the diagnosis has it already, or has too many. */
 void reports_add_note(Wire__Diagnosis *diagnosis, const char *note);
 

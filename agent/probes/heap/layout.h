@@ -102,12 +102,19 @@ static inline size_t heap_lower(uintptr_t address) {
     return (address >> HEAP_GRANULE_BITS) % HEAP_LEVEL_SIZE;
 }
 
-/* Whether a program or library came with the system, so that its leaks are not the user's. */
+/* The probe in each rank has a frame only under calls such as MPI_Init and MPI_Finalize. What leaks
+ * from there is MPI's own doing, though the user's code made the call. */
+static inline bool heap_is_mpi_probe(const char *path) {
+    return strstr(path, "/halter-probe-mpi.so") != NULL;
+}
+
+/* Whether a program or library came with the system or with Halter, so that its leaks are not the
+ * user's. */
 static inline bool heap_is_system(const char *path) {
     static const char *const folders[] = {"/bin/",     "/lib/",    "/lib64/",   "/sbin/",
                                           "/usr/bin/", "/usr/lib", "/usr/sbin/"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;
-    return false;
+    return strstr(path, "/halter-probe-") || strstr(path, "/vgpreload_");
 }

@@ -115,13 +115,14 @@ static const struct module *module_at(uintptr_t address) {
 /* ---- Leaks */
 
 static bool is_users(const struct trace *site) {
-    const struct module *probe = module_at((uintptr_t)is_users);
+    bool has_users = false;
     for (size_t i = 0; i < site->depth; i++) {
         const struct module *module = module_at(site->returns[i] - 1);
-        if (module && module != probe && !heap_is_system(module->path))
-            return true;
+        if (module && heap_is_mpi_probe(module->path))
+            return false;
+        has_users |= module && !heap_is_system(module->path);
     }
-    return false;
+    return has_users;
 }
 
 /* A line that does not fit is left out. */
