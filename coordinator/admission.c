@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/memory.h"
+#include "proto/model/conflict.h"
 
 enum {
     CYCLE_NAMED = 6
@@ -99,6 +100,11 @@ bool admission_find_blocker(struct store *store, const Wire__Spec *spec, struct 
     return false;
 }
 
+bool admission_check_features(struct store *store, uint64_t job, const Wire__Spec *spec,
+                              struct error *error) {
+    return conflict_check(spec, spec->hosting && store_has_calls(store, job), error);
+}
+
 static bool check_open(const Wire__Spec *spec, const struct idset *ids, struct error *error) {
     uint32_t beyond;
     bool counts_from_zero = idset_step(ids) == 1 && !idset_next(ids, idset_count(ids), &beyond);
@@ -118,8 +124,8 @@ bool admission_submit(struct session *session, uint64_t job, const Wire__Spec *s
                       struct idset *ids, struct error *error) {
     struct store *store = session->server->store;
     struct core *core = session->server->core;
-    if (!check_open(spec, ids, error) || !check_ranks(spec, ids, error) ||
-        !check_jobs(store, job, spec, error) ||
+    if (!admission_check_features(store, job, spec, error) || !check_open(spec, ids, error) ||
+        !check_ranks(spec, ids, error) || !check_jobs(store, job, spec, error) ||
         (spec->records && !check_tasks(store, job, ids, error)))
         return false;
     struct job_row blocker;

@@ -12,6 +12,10 @@ bool admission_note_task(struct store *store, uint64_t job, const struct idset *
 bool admission_check_graph(struct store *store, uint64_t job, struct graph *graph,
                            struct error *error);
 
+/* Whether the job's stored tasks can run under this spec: see model/conflict.h. */
+bool admission_check_features(struct store *store, uint64_t job, const Wire__Spec *spec,
+                              struct error *error);
+
 /* Finds the first of Spec.after that has ended without succeeding. Its note is left out. */
 bool admission_find_blocker(struct store *store, const Wire__Spec *spec, struct job_row *blocker);
 

@@ -7,6 +7,7 @@
 #include "coordinator/request.h"
 #include "coordinator/store/history.h"
 #include "proto/model/codec.h"
+#include "proto/model/conflict.h"
 #include "proto/model/spec.h"
 
 struct extension {
@@ -27,6 +28,7 @@ static bool read_records(struct extension *extension, struct error *error) {
         Wire__Record *record = spec_unpack_record(request->records[i], error);
         MUST(buffer_append(&extension->records, &record, sizeof(void *)));
         sound = record && spec_check_runnable(spec, record, error) &&
+                (!record->call || conflict_check(spec, true, error)) &&
                 admission_note_task(store, request->job, &extension->ids, request->first_task + i,
                                     record, &graph, error);
     }

@@ -42,8 +42,11 @@ static Wire__Spec adapt(Wire__Spec spec, const Wire__Rerun *rerun, char *agent) 
     spec.n_after = 0;
     spec.has_retries = spec.has_max_running = spec.has_max_fails = false;
     spec.has_open = spec.has_tethered = spec.has_profile = spec.has_trace = false;
-    /* valgrind stops a program only at an error. */
-    spec.has_memcheck &= rerun->to_error || spec.memcheck != WIRE__MEMCHECK__VALGRIND;
+    /* valgrind stops a program only at an error, and only for gdb. */
+    if (spec.memcheck == WIRE__MEMCHECK__VALGRIND) {
+        spec.has_memcheck = rerun->to_error;
+        spec.has_on_crash = spec.has_debugger = false;
+    }
     return spec;
 }
 

@@ -6,8 +6,10 @@
 #include "common/memory.h"
 #include "coordinator/admission.h"
 #include "coordinator/request.h"
+#include "coordinator/store/contents.h"
 #include "coordinator/store/history.h"
 #include "proto/model/bytes.h"
+#include "proto/model/cargo.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -29,7 +31,15 @@ struct retry {
     uint64_t first_failure_rank;
 };
 
-static const char *find_fixed_field(const Wire__Spec *spec, const Wire__Spec *changes) {
+static bool has_private_folders(const struct retry *retry, const Wire__Spec *spec) {
+    struct store *store = retry->server->store;
+    return cargo_is_private(spec->cargo, NULL, false) ||
+           store_has_task_claims(store, retry->job.id) ||
+           (spec->hosting && store_has_calls(store, retry->job.id));
+}
+
+static const char *find_fixed_field(const struct retry *retry, const Wire__Spec *spec,
+                                    const Wire__Spec *changes) {
     const Wire__Hosting *hosting = changes->hosting;
     const struct {
         bool is_changed;
@@ -42,6 +52,8 @@ static const char *find_fixed_field(const Wire__Spec *spec, const Wire__Spec *ch
         {changes->n_after > 0, "place after other jobs"},
         {changes->has_open, "being open"},
         {changes->cargo != NULL, "files"},
+        {changes->directory && has_private_folders(retry, spec),
+         "directory, since it runs tasks in private folders"},
         {changes->has_ranks || changes->has_foreign, "ranks"},
         {hosting && !spec->hosting, "hosts, since it has no calls"},
         {hosting && (hosting->cargo || hosting->program || hosting->libraries || hosting->shared),
@@ -54,9 +66,9 @@ static const char *find_fixed_field(const Wire__Spec *spec, const Wire__Spec *ch
 }
 
 /* Of two packed messages end to end, the second's fields prevail. */
-static Wire__Spec *change_spec(const Wire__Spec *spec, const Wire__Spec *changes,
-                               struct error *error) {
-    const char *fixed = find_fixed_field(spec, changes);
+static Wire__Spec *change_spec(const struct retry *retry, const Wire__Spec *spec,
+                               const Wire__Spec *changes, struct error *error) {
+    const char *fixed = find_fixed_field(retry, spec, changes);
     if (fixed) {
         fail(error, ERROR_INVALID, "a retry cannot change a job's %s (submit a new job)", fixed);
         return NULL;
@@ -64,8 +76,11 @@ static Wire__Spec *change_spec(const Wire__Spec *spec, const Wire__Spec *changes
     struct buffer overrides = {0};
     struct buffer packed = {0};
     MUST(buffer_append(&overrides, spec->overrides.data, spec->overrides.len) &&
+         (!changes->directory || !spec->has_environment ||
+          buffer_format(&overrides, "PWD=%s%c", changes->directory, '\0')) &&
          buffer_append(&overrides, changes->overrides.data, changes->overrides.len));
     Wire__Spec last = *changes;
+    last.has_overrides = overrides.size > 0;
     last.overrides = bytes_in(&overrides);
     MUST(codec_pack(spec, &packed) && codec_pack(&last, &packed));
     Wire__Spec *changed = spec_unpack(bytes_in(&packed), error);
@@ -201,10 +216,12 @@ static bool retry_with(struct retry *retry, const struct session *session,
                        ProtobufCBinaryData packed, struct error *error) {
     Wire__Spec *changes = codec_unpack(&wire__spec__descriptor, packed.data, packed.len);
     Wire__Spec *old = store_unpack_spec(retry->server->store, retry->job.id);
-    Wire__Spec *spec = changes && old ? change_spec(old, changes, error) : NULL;
+    Wire__Spec *spec = changes && old ? change_spec(retry, old, changes, error) : NULL;
     if (!changes || !old)
         fail(error, ERROR_PROTOCOL, "the changes to the job are malformed");
-    bool done = spec && (spec->ranks ? choose_gang(retry, spec, error) : choose(retry, error)) &&
+    bool done = spec &&
+                admission_check_features(retry->server->store, retry->job.id, spec, error) &&
+                (spec->ranks ? choose_gang(retry, spec, error) : choose(retry, error)) &&
                 (!retry->count || check_blocker(retry, spec, error));
     if (done && retry->count > 0)
         reopen(retry, &(struct reopening){.row = &retry->job,

@@ -11,6 +11,7 @@
 #include "client/lib/sequel.h"
 #include "client/lib/tether.h"
 #include "proto/model/codec.h"
+#include "proto/model/conflict.h"
 #include "proto/model/spec.h"
 
 static ProtobufCBinaryData view(const struct buffer *buffer) {
@@ -64,7 +65,7 @@ static bool pack_spec(halter_job *job, char *directory, const struct buffer *env
     spec.umask = draft->origin.umask;
     spec.n_limits = ORIGIN_LIMITS;
     spec.limits = draft->origin.limit_list;
-    return spec_check(&spec, error) &&
+    return spec_check(&spec, error) && conflict_check(&spec, draft->hosting.is_wanted, error) &&
            (codec_pack(&spec, &draft->packed_spec) || fail_memory(error));
 }
 
@@ -72,20 +73,16 @@ static bool freeze(halter_job *job, struct error *error) {
     struct draft *draft = job->draft;
     if (!draft_check(draft, error))
         return false;
-    if (draft->spec.open && job->is_array)
-        return fail(error, ERROR_INVALID,
-                    "an array has all its tasks at once, so it cannot be open");
     if (idset_is_empty(&draft->ids) && !draft->spec.open &&
         !(draft->spec.ranks > 0 && draft->arguments.size > 0))
         return fail(error, ERROR_INVALID, "the job has no tasks");
     char *directory = origin_resolve(&draft->origin, draft->directory, error);
     struct buffer environment = {0};
-    bool frozen =
-        directory && token_make(&draft->token, error) && hosting_settle(job, error) &&
-        ((hoist_lone_command(job) && build_environment(draft, directory, &environment)) ||
-         fail_memory(error)) &&
-        luggage_pack(job, draft, directory, error) &&
-        gang_settle(draft, error) && pack_spec(job, directory, &environment, error);
+    bool frozen = directory && token_make(&draft->token, error) && hosting_settle(job, error) &&
+                  ((hoist_lone_command(job) && build_environment(draft, directory, &environment)) ||
+                   fail_memory(error)) &&
+                  luggage_pack(job, draft, directory, error) && gang_settle(draft, error) &&
+                  pack_spec(job, directory, &environment, error);
     buffer_free(&environment);
     free(directory);
     return frozen;

@@ -57,6 +57,10 @@ void store_claim_record(struct store *store, uint64_t job, uint32_t task,
     claim_cargo(store, job, task, record->cargo);
 }
 
+bool store_has_task_claims(struct store *store, uint64_t job) {
+    return NUMBER(store, "SELECT 1 FROM claim WHERE job = ? AND task >= 0 LIMIT 1", INTEGER(job));
+}
+
 bool store_find_content(struct store *store, uint64_t job, int64_t task, ProtobufCBinaryData digest,
                         struct content_row *row) {
 #define SELECT_CLAIMED                                                                             \

@@ -30,6 +30,9 @@ void store_claim_spec(struct store *store, uint64_t job, const Wire__Spec *spec)
 void store_claim_record(struct store *store, uint64_t job, uint32_t task,
                         const Wire__Record *record);
 
+/* Whether any of the job's tasks is sent files of its own. */
+bool store_has_task_claims(struct store *store, uint64_t job);
+
 /* The row of a content that the job claims for this task or for all; with CLAIM_FOR_NONE, at all.
  */
 bool store_find_content(struct store *store, uint64_t job, int64_t task, ProtobufCBinaryData digest,

@@ -108,6 +108,11 @@ void store_find_callee(struct store *store, uint64_t job, uint32_t task, struct 
     sql_done(&row);
 }
 
+bool store_has_calls(struct store *store, uint64_t job) {
+    return NUMBER(store, "SELECT 1 FROM record WHERE job = ? AND function NOT NULL LIMIT 1",
+                  INTEGER(job));
+}
+
 uint64_t store_largest_record(struct store *store, uint64_t job, uint32_t task) {
     return NUMBER(store,
                   "SELECT max(length(packed) / span) FROM record WHERE job = ? AND task >= ?",

@@ -144,6 +144,8 @@ void store_add_record(struct store *store, uint64_t job, uint32_t task, Protobuf
 /* Appends it, packed. */
 bool store_read_record(struct store *store, uint64_t job, uint32_t task, struct buffer *record);
 
+bool store_has_calls(struct store *store, uint64_t job);
+
 /* Of those from `task` on: its size, to within a few KiB. */
 uint64_t store_largest_record(struct store *store, uint64_t job, uint32_t task);
 

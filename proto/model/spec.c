@@ -63,39 +63,15 @@ static bool check_directory(const char *directory, struct error *error) {
            fail(error, ERROR_LIMIT, "a job's directory can have at most %d bytes", PATH_MAX - 1);
 }
 
-static bool check_gang(const Wire__Spec *spec, struct error *error) {
-    if (spec->ranks == 0)
-        return !spec->oversubscribe ||
-               fail(error, ERROR_INVALID, "only the ranks of an MPI job can oversubscribe");
-    const struct {
-        bool is_given;
-        const char *why;
-    } conflicts[] = {
-        {spec->array, "be an array: its tasks are its ranks (submit a job for each id)"},
-        {spec->open, "be open: all of its ranks start together"},
-        {spec->hosting != NULL, "make calls: its ranks run one command"},
-        {spec->records, "have a list of tasks, or tasks with options of their own: its ranks run "
-                        "one command (submit a job for each)"},
-        {spec->max_running > 0, "limit how many tasks run at once: all of its ranks do"},
-        {spec->ranks > LIMIT_RANKS, "have so many ranks"},
-    };
-    for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].is_given)
-            return fail(error, ERROR_INVALID, "an MPI job cannot %s", conflicts[i].why);
-    return true;
-}
-
 bool spec_check(const Wire__Spec *spec, struct error *error) {
     if (spec->name && strlen(spec->name) > LIMIT_NAME)
         return fail(error, ERROR_LIMIT, "a job's name can have at most %d bytes", LIMIT_NAME);
     if (spec->timeout < 0 || spec->timeout > INT64_MAX / 2)
         return fail(error, ERROR_INVALID, "a job's time limit is out of range");
-    if (spec->profile && spec->memcheck == WIRE__MEMCHECK__VALGRIND)
-        return fail(error, ERROR_INVALID,
-                    "a job cannot be profiled under valgrind, which runs a translation of the "
-                    "program and not its code (leave out --profile or --memcheck=valgrind)");
+    if (spec->ranks > LIMIT_RANKS)
+        return fail(error, ERROR_INVALID, "an MPI job cannot have so many ranks");
     return check_directory(spec->directory, error) && needs_check(spec->needs, error) &&
-           cargo_check(spec->cargo, error) && check_gang(spec, error) &&
+           cargo_check(spec->cargo, error) &&
            (!spec->agent || spec_check_agent_name(spec->agent, error)) &&
            (!spec->has_arguments || spec_check_arguments(spec->arguments, error)) &&
            check_argz(spec->environment, "environment variable", error) &&
@@ -130,10 +106,6 @@ bool spec_check_record(const Wire__Record *record, struct error *error) {
 bool spec_check_runnable(const Wire__Spec *spec, const Wire__Record *record, struct error *error) {
     if (record->call && !(spec->hosting && spec->hosting->program && spec->hosting->cargo))
         return fail(error, ERROR_INVALID, "a call needs a program to serve it");
-    if (record->call && spec->trace)
-        return fail(error, ERROR_INVALID,
-                    "a function call cannot be traced, since many of them share a process (run "
-                    "the MPI program as a command)");
     return spec->has_arguments || record->has_arguments || record->call ||
            fail(error, ERROR_INVALID,
                 record->input ? "a task has an input, but the job has no command to give it to"

@@ -116,7 +116,7 @@ def test_a_program_that_cannot_be_checked_is_told_so(farm, program):
                             ([program("heap_own")], "an allocator of its own")):
         assert re.search(f"heap_own was not checked.*{reason}",
                          check(farm, "--", *command, status=0).err)
-    assert "'drd' is not a checker" in check(farm, "true", mode="--memcheck=drd", status=125).err
+    assert "'drd' is not valgrind" in check(farm, "true", mode="--memcheck=drd", status=125).err
 
 
 def test_address_sanitizer_keeps_its_report_and_can_be_held(farm, program):
@@ -164,8 +164,8 @@ def test_valgrind_holds_a_task_for_one_debugger_after_another(farm, program):
 
 def test_a_rerun_stops_where_valgrind_found_the_error(farm, program):
     farm.start()
-    bad, leaky = (farm.submit("--memcheck=valgrind", "--on-crash", "core", "--",
-                              program("heap_misuse"), case) for case in ("double-free", "leak"))
+    bad, leaky = (farm.submit("--memcheck=valgrind", "--", program("heap_misuse"), case)
+                  for case in ("double-free", "leak"))
     farm.halter("wait", bad, status=99)
     farm.halter("wait", leaky)
     at_error, at_main = (debug(farm, job, "backtrace") for job in (bad, leaky))

@@ -22,6 +22,13 @@ static void misstep(void) {
     *(volatile int *)NULL = 1; /* NOLINT(clang-analyzer-core.NullDereference): it is meant to */
 }
 
+static void mislay(void) {
+    static void *volatile block;
+    block = malloc(777);
+    block = NULL;
+    (void)block;
+}
+
 /* Every rank hears from every other, so every address has to be right. */
 static void greet(void) {
     int *mine = calloc(size, sizeof *mine);
@@ -56,6 +63,8 @@ int main(int argc, char **argv) {
         MPI_Send(&rank, 1, MPI_INT, size, 0, MPI_COMM_WORLD);
     if (rank == 1 && strcmp(act, "quit") == 0)
         return 0;
+    if (strcmp(act, "leak") == 0)
+        mislay();
     greet();
     if (strcmp(act, "wait") == 0)
         wait_for_file(argv[2]);
