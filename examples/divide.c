@@ -2,7 +2,8 @@
 #include <stdio.h>
 
 static int share(int sweets, int people) {
-    return sweets / people; /* NOLINT(clang-analyzer-core.DivideZero) */
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero) */
+    return sweets / people;
 }
 
 int main(void) {

@@ -59,8 +59,8 @@ static void take_event(const halter_event *event, struct tally tallies[CALLS]) {
     const char *activity;
     const struct tally *tally = NULL;
     if (event->kind == HALTER_EVENT_PROGRESS) {
-        double percent = halter_task_progress(event->task, &activity);
-        fprintf(stderr, "call %u is %.2f%% done: %s\n", id, percent, activity ? activity : "");
+        halter_task_progress(event->task, &activity);
+        fprintf(stderr, "call %u is at %s\n", id, activity);
     } else if (event->kind == HALTER_EVENT_MESSAGE) {
         tally = event->message;
     } else if (event->kind == HALTER_EVENT_FINISHED) {

@@ -177,14 +177,20 @@ static uint64_t condition_of(const Wire__Attempt *attempt) {
            (uint64_t)status->attached << 1 | (status->debug_address != NULL);
 }
 
-/* An attempt that has moved on in both ways is told of twice, its progress last. */
+/* An attempt that has moved on in both ways is told of twice, its progress last. One that has moved
+ * on in neither, as when a call has sent a message, leaves event->task NULL. */
 static void single_out_progress(struct follow *follow, const Wire__Attempt *attempt,
                                 halter_event *event) {
-    bool is_announced = follow->owes_progress || event->task->announced == condition_of(attempt);
-    if (event->kind == HALTER_EVENT_TASK && has_progress(attempt) && is_announced)
+    halter_task *task = event->task;
+    bool is_announced = follow->owes_progress || task->announced == condition_of(attempt);
+    if (event->kind == HALTER_EVENT_TASK && has_progress(attempt) && is_announced) {
         event->kind = HALTER_EVENT_PROGRESS;
+        if (!follow->owes_progress && !task->has_progressed)
+            event->task = NULL;
+        task->has_progressed = false;
+    }
     follow->owes_progress = event->kind == HALTER_EVENT_TASK && has_progress(attempt);
-    event->task->announced = condition_of(attempt);
+    task->announced = condition_of(attempt);
 }
 
 /* Leaves event->task NULL if there is nothing to tell. A handle never goes back in time, so an

@@ -118,6 +118,9 @@ static bool update(halter_task *task, const Wire__Attempt *attempt, struct error
             update_outputs(task, attempt);
         return true;
     }
+    task->has_progressed |=
+        attempt->status->progress != task->status.progress ||
+        strcmp(attempt->status->activity ?: "", task->status.activity ?: "") != 0;
     if (!update_text(&task->agent, attempt->agent) ||
         !update_text(&task->waits_for, attempt->waits_for) ||
         !update_text(&task->status.message, attempt->status->message) ||

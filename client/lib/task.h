@@ -21,7 +21,8 @@ struct halter_task {
     char input[sizeof "4294967295"]; /* if it is of an array */
     Wire__Label label;               /* with strings of its own */
     char *waits_for;
-    uint64_t announced; /* what its last HALTER_EVENT_TASK was about: see follow.c */
+    uint64_t announced;  /* what its last HALTER_EVENT_TASK was about: see follow.c */
+    bool has_progressed; /* since its last HALTER_EVENT_PROGRESS */
 
     uint32_t number; /* of the attempt; 0 if there has been none */
     bool final;

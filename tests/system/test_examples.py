@@ -23,7 +23,7 @@ def test_print_debugging(farm):
         "sharing 12 among 1", "each gets 12",
         "sharing 12 among 0",
         "the task was killed: Floating point exception",
-        "  in share at divide.c:5", "  in main at divide.c:11",
+        "  in share at divide.c:6", "  in main at divide.c:12",
     ]
 
 
@@ -62,5 +62,6 @@ def test_monte_carlo(farm):
     found = re.fullmatch(r"pi is (.*), give or take (.*)\n", result.out)
     estimate, spread = map(float, found.groups())
     assert spread <= 0.0005 and abs(estimate - math.pi) < 5 * spread
-    assert re.search(r"call \d is 0.00% done: round \d+", result.err)
+    reports = re.findall(r"call \d is at round \d+", result.err)
+    assert reports and len(set(reports)) == len(reports)
     assert farm.status("last")["counts"]["cancelled"] == 8
