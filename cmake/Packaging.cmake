@@ -12,6 +12,11 @@ install(FILES client/include/halter.h DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/halter RENAME copyright)
 install(DIRECTORY systemd/ DESTINATION share/systemd/user)
 install(DIRECTORY docs/ DESTINATION share/doc/halter/docs FILES_MATCHING PATTERN *.md PATTERN *.png)
+# The pages of docs/ link to these, and have their readers compile the examples.
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/halter)
+install(DIRECTORY examples DESTINATION share/doc/halter PATTERN CMakeLists.txt EXCLUDE
+        PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                                 WORLD_READ WORLD_EXECUTE)
 install(FILES client/completion/halter.bash DESTINATION share/bash-completion/completions
         RENAME halter COMPONENT manual)
 # Under /usr, Debian's zsh looks only in the second.
@@ -47,8 +52,12 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gdb, gdbserver")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# CPack could write these, but would warn of each module in libexec/.
+set(control ${PROJECT_BINARY_DIR}/package/control)
+file(WRITE ${control}/shlibs "libhalter 0 halter (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # Only a program that links the static library needs these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libzmq3-dev, libprotobuf-c-dev, libjansson-dev, libsodium-dev")
 include(CPack)

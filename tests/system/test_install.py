@@ -104,7 +104,9 @@ def test_the_library_neither_prints_nor_exits_nor_handles_signals(farm, prefix):
 
 
 def test_the_debian_package(farm):
-    farm.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", farm.cwd, timeout=100)
+    made = farm.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", farm.cwd,
+                        timeout=100)
+    assert "Warning" not in made.err
     [package] = farm.cwd.glob("halter_*.deb")
     depends = farm.execute("dpkg-deb", "--field", package, "Depends").out
     assert {name.split()[0] for name in depends.split(",")} >= {
@@ -115,6 +117,7 @@ def test_the_debian_package(farm):
     for path in ("include/halter.h", "lib/libhalter.so", "lib/libhalter.so.0", "lib/libhalter.a",
                  "lib/pkgconfig/halter.pc", "lib/cmake/halter/halter-config.cmake",
                  "share/doc/halter/copyright", "share/doc/halter/docs/c-api.md",
+                 "share/doc/halter/README.md", "share/doc/halter/examples/mpi/ring.c",
                  "share/man/man1/halter-run.1", "share/man/man3/libhalter.3",
                  "share/bash-completion/completions/halter",
                  "share/zsh/vendor-completions/_halter"):
