@@ -9,8 +9,16 @@
 #include "common/macros.h"
 #include "common/memory.h"
 
+/* As for `halter debug --report`, a file's ending may say what it is to hold. */
+static const char *implied_format(const struct invocation *invocation) {
+    const char *ending = strrchr(invocation->report.path ?: "", '.') ?: "";
+    if (invocation->json || strcasecmp(ending, ".json") == 0)
+        return "json";
+    return strcasecmp(ending, ".html") == 0 ? "html" : "text";
+}
+
 static const struct format *find_format(const struct invocation *invocation) {
-    const char *name = invocation->report.format ?: invocation->json ? "json" : "text";
+    const char *name = invocation->report.format ?: implied_format(invocation);
     if (invocation->json && strcmp(name, "json") != 0) {
         console_fail("--json and --format %s ask for different things", name);
         return NULL;

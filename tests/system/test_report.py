@@ -90,7 +90,7 @@ def test_a_folder_gives_what_it_can(farm):
     (folder / "4.trace").write_text("something else")
     (folder / "5.trace").write_bytes((folder / "5.trace").read_bytes()[:1000])
     (folder / "._6.trace").write_text("what an archive from macOS holds")
-    farm.halter("report", "run/", "--format", "json", "-o", "report.json")
+    farm.halter("report", "run/", "-o", "report.json")
     report = json.loads((farm.cwd / "report.json").read_text())
     assert report["notes"] == ["4.trace: it is not one of Halter's traces. It is left out.",
                                "There is no trace of ranks 3-4.",
@@ -115,3 +115,11 @@ def test_mistakes_are_explained(farm):
             (["3", "--format", "picl", "--compare", "2"], "takes no --compare")]:
         result = farm.halter("report", *arguments, status=125)
         assert message in result.err and result.out == ""
+
+
+def test_a_files_ending_chooses_the_format_unless_one_is_named(farm):
+    farm.halter("run", "--", "true")
+    farm.halter("report", "last", "-o", "run.html")
+    assert "<html" in farm.path("run.html").read_text()
+    farm.halter("report", "last", "--format", "text", "-o", "run.json")
+    assert farm.path("run.json").read_text().startswith("Report on job 1")
