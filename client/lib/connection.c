@@ -147,7 +147,8 @@ static bool approach_empty_folder(halter_client *client, struct error *error) {
     if (starts && sure)
         return launch(client, false, error);
     return fail(error, sure ? ERROR_NOT_FOUND : ERROR_UNREACHABLE,
-                "there is no farm in %s: `halter up` starts one", folder);
+                "there is no farm in %s: `halter farms` lists yours, and `halter up` starts one",
+                folder);
 }
 
 /* Takes the first step that suits the folder as it is now. */

@@ -1,4 +1,4 @@
-/* The dashboard's handlers. docs/web.md says what each takes and gives. */
+/* The dashboard's handlers. docs/internals.md says what each takes and gives. */
 #pragma once
 
 #include "client/web/exchange.h"

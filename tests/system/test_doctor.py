@@ -1,5 +1,6 @@
 """halter doctor, on this machine as it is, and with things taken away."""
 
+import re
 import shutil
 
 from harness import wait_for
@@ -27,6 +28,7 @@ def test_missing_tools_come_with_a_way_to_get_them(farm):
     named = {"HALTER_GDB": shutil.which("gdb"), "HALTER_GDBSERVER": shutil.which("gdbserver")}
     table = farm.halter("doctor", env={"PATH": farm.cwd, **named}).out
     assert "there is no valgrind in PATH" in table and "conda install" in table
+    assert re.search(r"^time-limit +- ", table, re.MULTILINE)
 
 
 def test_what_forbids_ptrace_is_named(farm, program):

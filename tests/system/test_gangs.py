@@ -57,7 +57,8 @@ def test_ranks_start_together_and_only_the_first_has_stdin(farm, pair):
 def test_an_on_demand_farm_refuses_more_ranks_than_it_has_slots(farm):
     count = os.cpu_count() + 1
     script = "grep Cpus_allowed_list /proc/self/status"
-    assert "use --oversubscribe" in farm.halter("run", *ranks(count, script), status=126).err
+    refusal = farm.halter("run", *ranks(count, script), status=126).err
+    assert refusal.count("use --oversubscribe") == 1
     farm.halter("retry", "last", "--oversubscribe")
     farm.halter("wait", "last")
     assert farm.output("last") == farm.shell(script).stdout * count

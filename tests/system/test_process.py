@@ -75,6 +75,8 @@ def test_a_missing_program_is_named(farm):
     assert "no program nosuch in PATH" in start_failure(farm, "--", "nosuch", status=127)
     assert "no program /no/such " in start_failure(farm, "--", "/no/such", status=127)
     assert f"./nosuch in {farm.cwd}" in start_failure(farm, "--", "./nosuch", status=127)
+    for line in ("echo hi", "./fit 1 > out"):
+        assert "put sh -c before it" in start_failure(farm, "--", line, status=127)
     write_program(farm, "mine", b"")
     assert "write ./mine" in start_failure(farm, "--", "mine", status=127)
 

@@ -32,12 +32,26 @@ static bool locate(struct program *program, const char *folder, size_t length, c
     return stat(program->location, &program->status) == 0;
 }
 
+/* Those who are used to a shell, or to GNU parallel, quote a whole command line as one word. */
+static bool is_command_line(const char *name) {
+    return strpbrk(name, " \t") != NULL;
+}
+
+static bool refuse_command_line(const char *name, struct error *error) {
+    return fail(error, ERROR_NOT_FOUND,
+                "no program '%s' (check the path; if that is a whole command line, unquote it or "
+                "put sh -c before it)",
+                name);
+}
+
 static bool find_by_path(struct program *program, const char *path, const char *directory,
                          struct error *error) {
     if (locate(program, "", 0, path, directory))
         return true;
     if (errno != ENOENT && errno != ENOTDIR)
         return fail_errno(error, "cannot run %s", path);
+    if (is_command_line(path))
+        return refuse_command_line(path, error);
     if (path[0] == '/')
         return fail(error, ERROR_NOT_FOUND, "no program %s (check the path on that machine)", path);
     return fail(error, ERROR_NOT_FOUND, "no program %s in %s (check the path, or use --cwd)", path,
@@ -70,6 +84,8 @@ bool program_find(struct program *program, const char *name, const char *search,
     if (search_for(program, name, ".", directory, X_OK))
         return fail(error, ERROR_NOT_FOUND, "no program %s in PATH (for the one in %s, write ./%s)",
                     name, directory, name);
+    if (is_command_line(name))
+        return refuse_command_line(name, error);
     return fail(error, ERROR_NOT_FOUND, "no program %s in PATH (install it, or give its path)",
                 name[0] ? name : "''");
 }

@@ -15,12 +15,15 @@
 #include "common/quantity.h"
 #include "proto/net/folder.h"
 
-#define OUTSIDE "to try this, run `halter doctor` in a batch script"
+static bool leave_untried(struct finding *finding) {
+    finding->is_untried = true;
+    return PASS(finding, "to try this, run `halter doctor` in a batch script");
+}
 
 bool doctor_check_time_limit(UNUSED const struct invocation *invocation, struct finding *finding) {
     struct enclosure enclosure;
     if (!enclosure_find(&enclosure))
-        return PASS(finding, OUTSIDE);
+        return leave_untried(finding);
     const struct batch_system *system = allotment_system(&enclosure);
     struct term term = {.ends = NEVER};
     if (!system->read_term(&enclosure, &term, &finding->said))
@@ -67,7 +70,7 @@ static bool try_plan(const struct enclosure *enclosure, const char *mark, uint32
 bool doctor_check_node_starts(UNUSED const struct invocation *invocation, struct finding *finding) {
     struct enclosure enclosure;
     if (!enclosure_find(&enclosure))
-        return PASS(finding, OUTSIDE);
+        return leave_untried(finding);
     char mark[PATH_MAX];
     char farms[PATH_MAX];
     if (!folder_of_farm(farms, "", &finding->said) || !file_make_folder(farms, &finding->said) ||

@@ -61,7 +61,9 @@ static json_t *check_json(const struct check *check, bool passed, const struct f
 static void add_rows(struct listing *listing, const struct check *check, bool passed,
                      const struct finding *finding) {
     listing_cell(listing, COLOUR_NONE, "%s", check->name);
-    if (passed)
+    if (finding->is_untried)
+        listing_cell(listing, COLOUR_NONE, "-");
+    else if (passed)
         listing_cell(listing, COLOUR_GREEN, "ok");
     else
         listing_cell(listing, check->is_essential ? COLOUR_RED : COLOUR_YELLOW, "no");

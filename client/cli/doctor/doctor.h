@@ -9,6 +9,7 @@
 struct finding {
     struct error said; /* its message, whether or not the check passed */
     const char *cure;  /* starts as the row's; NULL if the message has it */
+    bool is_untried;   /* it does not apply here, and so cannot fail */
 };
 
 /* Says what was found, and passes. */

@@ -74,8 +74,10 @@ static int64_t note_due(const struct monitor *monitor, const char *text, int64_t
     for (size_t i = 0; i < BUFFER_COUNT(notes, struct note); i++)
         if (strcmp(BUFFER_ITEMS(notes, struct note)[i].text, text) == 0)
             return BUFFER_ITEMS(notes, struct note)[i].due;
-    bool is_urgent =
-        placement_is_choosy(&monitor->invocation->job) || halter_job_end_time(monitor->job) > 0;
+    /* A gang that does not fit may be about to fail, and the summary would then repeat why. */
+    const struct job_options *options = &monitor->invocation->job;
+    bool is_urgent = (placement_is_choosy(options) && !options->mpi.given) ||
+                     halter_job_end_time(monitor->job) > 0;
     return is_urgent ? now : now + NOTE_DELAY;
 }
 
