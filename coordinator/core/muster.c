@@ -1,4 +1,4 @@
-/* Finding room for all of a gang's ranks at once. It is the one step that looks at every agent.
+/* Finding room for all of a gang's ranks at once. No other assignment looks at every agent.
  *
  * A gang that cannot start claims enough agents to hold it (room.c). Two gangs could each claim a
  * part of what the other needs, so where a gang is concerned the one that has waited longer may
