@@ -32,6 +32,15 @@ def test_each_stream_is_exact_at_any_size(farm, size):
     assert streams(farm, job) == contents
 
 
+def test_output_that_is_written_in_packets_is_whole(farm):
+    """O_DIRECT has a pipe give one page to each read. The keeper looks once they are all in."""
+    content = random.Random(1).randbytes(12 * 4096)
+    (farm.cwd / "pages").write_bytes(content)
+    script = ("kill -STOP $PPID; (exec >&- 2>&-; sleep 0.2; kill -CONT $PPID) & "
+              "exec dd if=pages bs=4096 oflag=direct status=none")
+    assert farm.halter("run", "--", "sh", "-c", script).stdout == content
+
+
 def test_output_can_be_reopened_by_name(farm):
     script = "echo a; echo b > /dev/stdout; echo c > /dev/stderr; echo d"
     result = farm.halter("run", "--", "sh", "-c", script)

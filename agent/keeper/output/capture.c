@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "proto/model/limits.h"
+#include <sys/ioctl.h>
 
 /* What a pipe holds. */
 #define CHUNK (64 * KIB)
@@ -81,6 +82,8 @@ void capture_prepare(const struct capture *capture, struct pollfd waits[CAPTURE_
     }
 }
 
+/* Only 0 says that it is empty. A writer can set O_DIRECT, as `dd oflag=direct` does, and then each
+ * read gets one page. */
 static size_t read_pipe(struct capture *capture, int channel) {
     struct output *output = &capture->outputs[channel];
     uint8_t *room = buffer_reserve(&output->backlog, CHUNK);
@@ -93,6 +96,18 @@ static size_t read_pipe(struct capture *capture, int channel) {
     return (size_t)count;
 }
 
+/* Reads what is in it now and little more, so that no writer can keep this going. */
+static void take_in(struct capture *capture, int channel, bool heeds_room) {
+    const struct output *output = &capture->outputs[channel];
+    int waiting = 0;
+    ioctl(capture->pipes[channel], FIONREAD, &waiting);
+    for (size_t taken = 0, count = 1; taken < (size_t)waiting && count > 0; taken += count) {
+        if (heeds_room && (output->backlog.size > 0 || output->overflowed))
+            return;
+        count = read_pipe(capture, channel);
+    }
+}
+
 void capture_read_pipes(struct capture *capture, const struct pollfd waits[CAPTURE_PIPES]) {
     for (int channel = 0; channel < CAPTURE_PIPES; channel++) {
         if (waits[channel].events == POLLOUT) {
@@ -100,7 +115,7 @@ void capture_read_pipes(struct capture *capture, const struct pollfd waits[CAPTU
             continue;
         }
         size_t count = waits[channel].revents & POLLIN ? read_pipe(capture, channel) : 0;
-        if ((waits[channel].revents & POLLHUP && count < CHUNK) ||
+        if ((waits[channel].revents & POLLHUP && count == 0) ||
             capture->outputs[channel].echo.is_broken)
             file_close(&capture->pipes[channel]);
     }
@@ -122,9 +137,7 @@ void capture_retry(struct capture *capture) {
 
 bool capture_catch_up(struct capture *capture) {
     for (int channel = 0; channel < CAPTURE_PIPES; channel++)
-        while (can_read_pipe(capture, channel) && !capture->outputs[channel].overflowed &&
-               read_pipe(capture, channel) == CHUNK)
-            continue;
+        take_in(capture, channel, true);
     do
         capture_read_log(capture);
     while (capture->log_is_behind);
@@ -136,10 +149,7 @@ bool capture_catch_up(struct capture *capture) {
 }
 
 void capture_take_in_stdout(struct capture *capture) {
-    int pipe = capture->pipes[WIRE__CHANNEL__STDOUT];
-    for (int left = fcntl(pipe, F_GETPIPE_SZ);
-         left > 0 && read_pipe(capture, WIRE__CHANNEL__STDOUT) == CHUNK; left -= (int)CHUNK)
-        continue;
+    take_in(capture, WIRE__CHANNEL__STDOUT, false);
 }
 
 bool capture_drain(struct capture *capture) {
