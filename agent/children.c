@@ -18,11 +18,10 @@ static void kill_strays(struct children *children) {
     struct buffer pids = {0};
     tree_children(getpid(), &pids);
     children->strays = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
-        if (!INDEX_FIND(&children->by_pid, (uint64_t)pid, struct child, pid) &&
-            !tree_lists(&children->inherited, pid))
-            children->strays += kill(pid, SIGKILL) == 0;
+    BUFFER_EACH (pid, &pids, pid_t) {
+        if (!INDEX_FIND(&children->by_pid, (uint64_t)*pid, struct child, pid) &&
+            !tree_lists(&children->inherited, *pid))
+            children->strays += kill(*pid, SIGKILL) == 0;
     }
     buffer_free(&pids);
 }

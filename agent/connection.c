@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/spec.h"
 
@@ -133,7 +134,7 @@ static void say_hello(struct agent *agent) {
     self.has_memory = self.has_gpus = self.has_tags = true;
     self.memory = agent->ledger.memory;
     self.gpus = agent->ledger.gpus;
-    self.tags = (ProtobufCBinaryData){agent->options->tags.size, agent->options->tags.data};
+    self.tags = bytes_in(&agent->options->tags);
     self.debug = connection->debug;
     self.has_draining = self.draining = connection->draining;
     self.seat = agent->seat ? (Wire__Seat *)&agent->options->seat : NULL;

@@ -18,8 +18,8 @@ static Wire__Usage measure(const struct keeper *keeper) {
     struct buffer stat = {0};
     if (keeper_pid(keeper) != 0)
         tree_descendants(keeper_pid(keeper), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        if (!procfs_read(BUFFER_ITEMS(&pids, pid_t)[i], "stat", &stat))
+    BUFFER_EACH (pid, &pids, pid_t) {
+        if (!procfs_read(*pid, "stat", &stat))
             continue;
         usage.user_time += procfs_stat_time(&stat, PROCFS_USER_TICKS, PROCFS_CHILDREN_USER_TICKS);
         usage.system_time +=

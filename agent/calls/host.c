@@ -10,6 +10,7 @@
 #include "agent/start/environment.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "proto/model/bytes.h"
 #include "proto/model/desk.h"
 
 #define DEFAULT_MAX_IDLE (30 * SECOND)
@@ -255,7 +256,7 @@ void host_load(struct task *task, Keeper__Start *start) {
         ledger_follow(&next->entry);
         add_to_batch(host, next);
     }
-    host->calls.batch = (ProtobufCBinaryData){host->packed.size, host->packed.data};
+    host->calls.batch = bytes_in(&host->packed);
     host->calls.assignments = BUFFER_ITEMS(&host->assignments, uint64_t);
     host->calls.n_assignments = BUFFER_COUNT(&host->assignments, uint64_t);
     start->calls = &host->calls;

@@ -61,13 +61,11 @@ static void add_files(struct buffer *notes, const struct space *space) {
     struct buffer table = {0};
     struct buffer paths = {0};
     MUST(buffer_append(&table, (unsigned long[]){0, SPACE_PAGE}, 2 * sizeof(long)));
-    for (size_t i = 0; i < BUFFER_COUNT(&space->mappings, struct mapping); i++) {
-        const struct mapping *mapping = &BUFFER_ITEMS(&space->mappings, struct mapping)[i];
+    BUFFER_EACH (mapping, &space->mappings, struct mapping) {
         unsigned long row[] = {mapping->start, mapping->end, mapping->offset / SPACE_PAGE};
         if (mapping->path[0] != '/' || mapping->path[procfs_path_length(mapping->path)])
             continue;
-        MUST(buffer_append(&table, row, sizeof row) &&
-             buffer_append(&paths, mapping->path, strlen(mapping->path) + 1));
+        MUST(buffer_append(&table, row, sizeof row) && buffer_append_string(&paths, mapping->path));
         BUFFER_ITEMS(&table, unsigned long)[0]++;
     }
     MUST(buffer_append(&table, paths.data, paths.size));

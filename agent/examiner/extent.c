@@ -9,6 +9,7 @@
 
 #include "agent/keeper/procfs.h"
 #include "common/file.h"
+#include "common/macros.h"
 #include "common/memory.h"
 
 /* Most of a thread's stack, and of a runtime's reserved heap, has never been touched. */
@@ -72,13 +73,13 @@ static uint64_t saved_size(const struct extent *extent) {
 static int by_worth(const void *one, const void *other) {
     uint64_t a = saved_size(one) - 1;
     uint64_t b = saved_size(other) - 1;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 static int by_address(const void *one, const void *other) {
     const struct extent *a = one;
     const struct extent *b = other;
-    return (a->start > b->start) - (a->start < b->start);
+    return ASCENDING(a->start, b->start);
 }
 
 static uint64_t trim(struct buffer *extents, uint64_t room) {
@@ -103,8 +104,8 @@ static uint64_t trim(struct buffer *extents, uint64_t room) {
 
 uint64_t extent_choose(const struct space *space, uint64_t room, struct buffer *extents) {
     int page_map = open(procfs_path(space->thread, "pagemap").text, O_RDONLY | O_CLOEXEC);
-    for (size_t i = 0; i < BUFFER_COUNT(&space->mappings, struct mapping); i++)
-        add_mapping(&BUFFER_ITEMS(&space->mappings, struct mapping)[i], page_map, extents);
+    BUFFER_EACH (mapping, &space->mappings, struct mapping)
+        add_mapping(mapping, page_map, extents);
     file_close(&page_map);
     return extents->size ? trim(extents, room) : 0;
 }

@@ -103,9 +103,9 @@ void filling_run(struct filling *filling) {
 }
 
 void filling_free(struct filling *filling) {
-    for (size_t i = 0; i < BUFFER_COUNT(&filling->steps, struct step); i++) {
-        free(BUFFER_ITEMS(&filling->steps, struct step)[i].path);
-        free(BUFFER_ITEMS(&filling->steps, struct step)[i].cached);
+    BUFFER_EACH (step, &filling->steps, struct step) {
+        free(step->path);
+        free(step->cached);
     }
     buffer_free(&filling->steps);
     free(filling->root);

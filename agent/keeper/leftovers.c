@@ -16,13 +16,12 @@ void leftovers_find(struct leftovers *leftovers) {
     struct buffer names = {0};
     unsigned count = 0;
     tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
+    BUFFER_EACH (pid, &pids, pid_t) {
         struct procfs_status status;
-        if (!procfs_living_status(pid, &status))
+        if (!procfs_living_status(*pid, &status))
             continue;
         if (++count <= NAMED)
-            MUST(buffer_format(&names, "%s%s (pid %d)", count > 1 ? ", " : "", status.name, pid));
+            MUST(buffer_format(&names, "%s%s (pid %d)", count > 1 ? ", " : "", status.name, *pid));
     }
     leftovers->count = count;
     if (count > 0)

@@ -12,9 +12,9 @@ static void read_children(pid_t parent, struct buffer *pids) {
     struct buffer threads = {0};
     struct buffer text = {0};
     procfs_threads(parent, &threads);
-    for (size_t i = 0; i < BUFFER_COUNT(&threads, pid_t); i++) {
+    BUFFER_EACH (thread, &threads, pid_t) {
         char name[48];
-        snprintf(name, sizeof name, "task/%d/children", BUFFER_ITEMS(&threads, pid_t)[i]);
+        snprintf(name, sizeof name, "task/%d/children", *thread);
         if (!procfs_read(parent, name, &text))
             continue;
         char *next = (char *)text.data;
@@ -37,11 +37,10 @@ static void take_census(struct buffer *census) {
         return;
     struct buffer everyone = {0};
     procfs_processes(&everyone);
-    for (size_t i = 0; i < BUFFER_COUNT(&everyone, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&everyone, pid_t)[i];
+    BUFFER_EACH (pid, &everyone, pid_t) {
         struct procfs_status status;
-        if (procfs_status(pid, &status))
-            MUST(buffer_append(census, &(struct kinship){status.parent, pid},
+        if (procfs_status(*pid, &status))
+            MUST(buffer_append(census, &(struct kinship){status.parent, *pid},
                                sizeof(struct kinship)));
     }
     buffer_free(&everyone);
@@ -74,8 +73,8 @@ void tree_descendants(pid_t ancestor, struct buffer *pids) {
 }
 
 bool tree_lists(const struct buffer *pids, pid_t pid) {
-    for (size_t i = 0; i < BUFFER_COUNT(pids, pid_t); i++)
-        if (BUFFER_ITEMS(pids, pid_t)[i] == pid)
+    BUFFER_EACH (listed, pids, pid_t)
+        if (*listed == pid)
             return true;
     return false;
 }
@@ -85,10 +84,9 @@ void tree_signal(pid_t group, int signal) {
     tree_descendants(getpid(), &pids);
     /* The group's number is known to be ours only while it has a member. */
     bool group_signalled = false;
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
-        if (getpgid(pid) != group)
-            kill(pid, signal);
+    BUFFER_EACH (pid, &pids, pid_t) {
+        if (getpgid(*pid) != group)
+            kill(*pid, signal);
         else if (!group_signalled)
             group_signalled = killpg(group, signal) == 0;
     }

@@ -85,8 +85,8 @@ void cores_take(struct cores *cores, uint32_t count, struct buffer *taken) {
 /* They were taken in the order of the list. */
 void cores_give_back(struct cores *cores, struct buffer *taken) {
     struct core *core = BUFFER_ITEMS(&cores->list, struct core);
-    for (size_t i = 0; i < BUFFER_COUNT(taken, uint32_t); i++) {
-        while (core->number != BUFFER_ITEMS(taken, uint32_t)[i])
+    BUFFER_EACH (number, taken, uint32_t) {
+        while (core->number != *number)
             core++;
         core->is_taken = false;
         lock(cores, core, F_UNLCK);

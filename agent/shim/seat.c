@@ -11,6 +11,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "proto/model/bytes.h"
 
 #define ASSIGNMENT_PATIENCE (15 * SECOND)
 
@@ -123,17 +124,17 @@ static void settle_claim(struct seat *seat, struct task *task) {
 void seat_environment(struct buffer *environment) {
     struct buffer own = {0};
     for (char **entry = environ; *entry; entry++)
-        MUST(buffer_append(&own, *entry, strlen(*entry) + 1));
+        MUST(buffer_append_string(&own, *entry));
     Wire__Spec spec = WIRE__SPEC__INIT;
     spec.has_environment = true;
-    spec.environment = (ProtobufCBinaryData){own.size, own.data};
+    spec.environment = bytes_in(&own);
     environment_compose(&spec, true, environment);
     buffer_free(&own);
 }
 
 void seat_direct(const struct task *task, struct command *command) {
     for (char **word = task->agent->options->command; *word; word++)
-        MUST(buffer_append(&command->arguments, *word, strlen(*word) + 1));
+        MUST(buffer_append_string(&command->arguments, *word));
     command->directory = task->agent->seat->directory;
 }
 

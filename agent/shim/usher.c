@@ -149,8 +149,8 @@ bool usher_part(struct usher *usher, char **command, struct error *error) {
 }
 
 void usher_bequeath(struct usher *usher) {
-    for (size_t i = 0; i < BUFFER_COUNT(&usher->held, int); i++)
-        fcntl(BUFFER_ITEMS(&usher->held, int)[i], F_SETFD, 0);
+    BUFFER_EACH (held, &usher->held, int)
+        fcntl(*held, F_SETFD, 0);
 }
 
 void usher_hand_over(struct usher *usher, Keeper__Start *start) {

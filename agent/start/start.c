@@ -7,6 +7,7 @@
 #include "agent/shim/seat.h"
 #include "agent/start/memcheck.h"
 #include "common/clock.h"
+#include "proto/model/bytes.h"
 #include "proto/model/status.h"
 
 enum {
@@ -25,8 +26,8 @@ static void send_start(struct task *task, const struct command *command) {
     const struct brief *brief = task->brief;
     const Wire__Spec *spec = brief->spec;
     Keeper__Start start = KEEPER__START__INIT;
-    start.arguments = (ProtobufCBinaryData){command->arguments.size, command->arguments.data};
-    start.environment = (ProtobufCBinaryData){command->environment.size, command->environment.data};
+    start.arguments = bytes_in(&command->arguments);
+    start.environment = bytes_in(&command->environment);
     start.directory = command->directory;
     start.private_folder = task->workspace ? (char *)workspace_root(task->workspace) : NULL;
     start.umask = spec->umask;

@@ -107,9 +107,9 @@ void source_find(struct symbols *symbols, uint64_t address, bool is_brief, struc
 }
 
 void source_free_all(struct buffer *sources) {
-    for (size_t i = 0; i < BUFFER_COUNT(sources, struct source); i++) {
-        free(BUFFER_ITEMS(sources, struct source)[i].function);
-        free(BUFFER_ITEMS(sources, struct source)[i].file);
+    BUFFER_EACH (source, sources, struct source) {
+        free(source->function);
+        free(source->file);
     }
     buffer_free(sources);
 }

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 
 /* For a cancelled call to notice and return, before it gets what a command would have at once. */
@@ -78,7 +79,7 @@ void host_close_desk(struct host *host, struct attempt *attempt) {
     if (batch_size > 1) {
         Keeper__Sprint sprint = KEEPER__SPRINT__INIT;
         sprint.count = (uint32_t)count;
-        sprint.slips = (ProtobufCBinaryData){slips.size, slips.data};
+        sprint.slips = bytes_in(&slips);
         sprint.pid = attempt->progress.outcome.status.pid;
         sprint.program = attempt->progress.outcome.status.program;
         Keeper__News news = KEEPER__NEWS__INIT;

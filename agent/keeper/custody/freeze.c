@@ -14,11 +14,10 @@ static bool stop_process(pid_t pid) {
     struct buffer threads = {0};
     bool was_running = false;
     procfs_threads(pid, &threads);
-    for (size_t i = 0; i < BUFFER_COUNT(&threads, pid_t); i++) {
-        pid_t thread = BUFFER_ITEMS(&threads, pid_t)[i];
+    BUFFER_EACH (thread, &threads, pid_t) {
         struct procfs_status status;
-        if (procfs_status(thread, &status) && !strchr("TtZX", status.state))
-            was_running |= tgkill(pid, thread, SIGSTOP) == 0;
+        if (procfs_status(*thread, &status) && !strchr("TtZX", status.state))
+            was_running |= tgkill(pid, *thread, SIGSTOP) == 0;
     }
     buffer_free(&threads);
     return was_running;
@@ -28,13 +27,12 @@ bool freeze_sweep(struct freeze *freeze, pid_t debugger) {
     struct buffer pids = {0};
     bool found = debugger && stop_process(debugger);
     tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
-        if (!stop_process(pid))
+    BUFFER_EACH (pid, &pids, pid_t) {
+        if (!stop_process(*pid))
             continue;
         found = true;
-        if (!tree_lists(&freeze->stopped, pid))
-            MUST(buffer_append(&freeze->stopped, &pid, sizeof pid));
+        if (!tree_lists(&freeze->stopped, *pid))
+            MUST(buffer_append(&freeze->stopped, pid, sizeof *pid));
     }
     buffer_free(&pids);
     return found;

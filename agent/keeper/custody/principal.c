@@ -30,12 +30,11 @@ pid_t principal_find(pid_t first) {
     struct buffer pids = {0};
     if (best_rank != RANK_WITH_SYMBOLS)
         tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
-        enum rank rank = rank_of(pid);
+    BUFFER_EACH (pid, &pids, pid_t) {
+        enum rank rank = rank_of(*pid);
         if (rank > best_rank || (rank == best_rank && rank > RANK_WRAPPER &&
-                                 procfs_cpu_time(pid) > procfs_cpu_time(best))) {
-            best = pid;
+                                 procfs_cpu_time(*pid) > procfs_cpu_time(best))) {
+            best = *pid;
             best_rank = rank;
         }
     }

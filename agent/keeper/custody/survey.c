@@ -116,12 +116,11 @@ static void add_process(struct survey *survey, pid_t pid, pid_t first) {
     process->threads = must_allocate(BUFFER_COUNT(&ids, pid_t) + 1, sizeof(Examiner__Thread *));
     if (first)
         add_thread(survey, process, first);
-    for (size_t i = 0; i < BUFFER_COUNT(&ids, pid_t); i++) {
-        pid_t id = BUFFER_ITEMS(&ids, pid_t)[i];
+    BUFFER_EACH (id, &ids, pid_t) {
         if (survey->threads >= MOST_THREADS && !request->dump_folder)
-            survey->left_out += id != first;
-        else if (id != first)
-            add_thread(survey, process, id);
+            survey->left_out += *id != first;
+        else if (*id != first)
+            add_thread(survey, process, *id);
     }
     buffer_free(&ids);
     if (process->n_threads == 0) {
@@ -201,9 +200,9 @@ Wire__Diagnosis *survey_tree(struct watch *watch, Wire__Diagnosis__Kind kind, in
     struct buffer pids = {0};
     begin(&survey, watch, kind);
     tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++)
-        if (BUFFER_ITEMS(&pids, pid_t)[i] != spared)
-            add_process(&survey, BUFFER_ITEMS(&pids, pid_t)[i], 0);
+    BUFFER_EACH (pid, &pids, pid_t)
+        if (*pid != spared)
+            add_process(&survey, *pid, 0);
     buffer_free(&pids);
     return take_diagnosis(conduct(&survey, lease, &error), kind, &error);
 }

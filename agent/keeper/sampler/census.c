@@ -147,11 +147,11 @@ static void count_strands(struct census *census, struct subject *subject) {
     struct list gone = {0};
     set_aside(&subject->strands, &gone);
     procfs_threads((pid_t)subject->pid, &ids);
-    for (size_t i = 0; i < BUFFER_COUNT(&ids, pid_t); i++) {
-        pid_t id = BUFFER_ITEMS(&ids, pid_t)[i];
-        struct strand *strand = INDEX_FIND(&census->strands_by_id, (uint64_t)id, struct strand, id);
+    BUFFER_EACH (id, &ids, pid_t) {
+        struct strand *strand =
+            INDEX_FIND(&census->strands_by_id, (uint64_t)*id, struct strand, id);
         if (!strand)
-            add_strand(census, subject, id);
+            add_strand(census, subject, *id);
         else if (strand->subject == subject)
             list_append(&subject->strands, &strand->in_subject);
     }
@@ -176,11 +176,10 @@ static void count(struct census *census) {
     struct list gone = {0};
     set_aside(&census->subjects, &gone);
     tree_descendants(getpid(), &pids);
-    for (size_t i = 0; i < BUFFER_COUNT(&pids, pid_t); i++) {
-        pid_t pid = BUFFER_ITEMS(&pids, pid_t)[i];
+    BUFFER_EACH (pid, &pids, pid_t) {
         struct subject *subject =
-            INDEX_FIND(&census->subjects_by_pid, (uint64_t)pid, struct subject, pid)
-                ?: add_subject(census, pid);
+            INDEX_FIND(&census->subjects_by_pid, (uint64_t)*pid, struct subject, pid)
+                ?: add_subject(census, *pid);
         if (!subject)
             continue;
         list_append(&census->subjects, &subject->in_census);

@@ -5,6 +5,7 @@
 
 #include "agent/keeper/launch/binary.h"
 #include "agent/keeper/procfs.h"
+#include "common/text.h"
 
 struct mapped_file {
     const char *path;
@@ -14,8 +15,7 @@ struct mapped_file {
 
 static bool is_libc(const char *path) {
     const char *name = basename(path);
-    return strncmp(name, "libc.so", strlen("libc.so")) == 0 ||
-           strncmp(name, "libc-2.", strlen("libc-2.")) == 0;
+    return starts_with(name, "libc.so") || starts_with(name, "libc-2.");
 }
 
 /* Cuts up `maps`, and points into it. */

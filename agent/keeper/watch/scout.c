@@ -46,9 +46,9 @@ static struct sighting sight(pid_t pid) {
 }
 
 static struct sighting *find_sighting(const struct buffer *sightings, pid_t pid) {
-    for (size_t i = 0; i < BUFFER_COUNT(sightings, struct sighting); i++)
-        if (BUFFER_ITEMS(sightings, struct sighting)[i].pid == pid)
-            return &BUFFER_ITEMS(sightings, struct sighting)[i];
+    BUFFER_EACH (sighting, sightings, struct sighting)
+        if (sighting->pid == pid)
+            return sighting;
     return NULL;
 }
 
@@ -65,9 +65,8 @@ void scout_pass_over(struct scout *scout, pid_t pid) {
 static void list_tree(struct scout *scout, int64_t now, struct buffer *pids) {
     pid_t newest = procfs_newest_pid();
     if (newest == scout->newest_pid && scout->is_settled && now < scout->next_walk) {
-        for (size_t i = 0; i < BUFFER_COUNT(&scout->sightings, struct sighting); i++)
-            MUST(buffer_append(pids, &BUFFER_ITEMS(&scout->sightings, struct sighting)[i].pid,
-                               sizeof(pid_t)));
+        BUFFER_EACH (sighting, &scout->sightings, struct sighting)
+            MUST(buffer_append(pids, &sighting->pid, sizeof(pid_t)));
         return;
     }
     scout->is_settled = newest == scout->newest_pid;
@@ -78,8 +77,8 @@ static void list_tree(struct scout *scout, int64_t now, struct buffer *pids) {
 
 static void compare(struct scout *scout, const struct buffer *pids, struct buffer *newcomers) {
     struct buffer sightings = {0};
-    for (size_t i = 0; i < BUFFER_COUNT(pids, pid_t); i++) {
-        struct sighting now = sight(BUFFER_ITEMS(pids, pid_t)[i]);
+    BUFFER_EACH (pid, pids, pid_t) {
+        struct sighting now = sight(*pid);
         const struct sighting *earlier = find_sighting(&scout->sightings, now.pid);
         if (!now.program)
             continue;

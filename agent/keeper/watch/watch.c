@@ -162,10 +162,8 @@ static size_t seize_threads(struct watch *watch, pid_t pid) {
     size_t count = 0;
     procfs_threads(pid, &threads);
     errno = ESRCH;
-    for (size_t i = 0; i < BUFFER_COUNT(&threads, pid_t); i++) {
-        pid_t thread = BUFFER_ITEMS(&threads, pid_t)[i];
-        count += !ward_find_thread(&watch->wards, thread) && seize_thread(watch, pid, thread);
-    }
+    BUFFER_EACH (thread, &threads, pid_t)
+        count += !ward_find_thread(&watch->wards, *thread) && seize_thread(watch, pid, *thread);
     buffer_free(&threads);
     return count;
 }
@@ -203,8 +201,8 @@ void watch_look(struct watch *watch, int64_t now) {
     struct buffer newcomers = {0};
     if (watch->mode != WIRE__ON_CRASH__OFF)
         scout_look(&watch->scout, now, &newcomers);
-    for (size_t i = 0; i < BUFFER_COUNT(&newcomers, pid_t); i++)
-        consider(watch, BUFFER_ITEMS(&newcomers, pid_t)[i]);
+    BUFFER_EACH (pid, &newcomers, pid_t)
+        consider(watch, *pid);
     buffer_free(&newcomers);
 }
 

@@ -329,7 +329,7 @@ void watch_unpark(struct watch *watch, struct ward *ward, pid_t first) {
     LIST_EACH (thread, &ward->threads, struct thread, in_ward)
         MUST(buffer_append(&ids, &(pid_t){(pid_t)thread->id}, sizeof(pid_t)));
     replay(watch, first);
-    for (size_t i = 0; i < BUFFER_COUNT(&ids, pid_t); i++)
-        replay(watch, BUFFER_ITEMS(&ids, pid_t)[i]);
+    BUFFER_EACH (thread, &ids, pid_t)
+        replay(watch, *thread);
     buffer_free(&ids);
 }
