@@ -4,12 +4,8 @@
 #include <sys/wait.h>
 
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "common/macros.h"
-
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
 
 void outcome_condemn(struct outcome *outcome, enum verdict verdict, const struct error *cause) {
     if (verdict <= outcome->verdict)
@@ -19,7 +15,8 @@ void outcome_condemn(struct outcome *outcome, enum verdict verdict, const struct
 }
 
 void outcome_not_started(struct outcome *outcome, const struct error *cause) {
-    outcome->status.exit_code = cause->code == ERROR_NOT_FOUND ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    outcome->status.exit_code =
+        cause->code == ERROR_NOT_FOUND ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     outcome_condemn(outcome, VERDICT_NOT_STARTED, cause);
 }
 

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/task.h"
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "common/log.h"
 #include "common/quantity.h"
 #include "proto/model/status.h"
@@ -13,10 +14,6 @@
 
 /* However short an alloc's --idle, its agents ride out a coordinator's restart. */
 #define LEAST_PATIENCE (5 * SECOND)
-
-enum {
-    SHELL_SIGNAL = 128 /* a shell exits with this plus the signal that killed its command */
-};
 
 void tenure_begin(struct agent *agent) {
     int64_t until = (int64_t)agent->options->tenure.until * SECOND;
@@ -78,7 +75,7 @@ void tenure_tend(struct agent *agent) {
 }
 
 static bool was_terminated(const Wire__Status *status) {
-    int signal = status->signal ? (int)status->signal : status->exit_code - SHELL_SIGNAL;
+    int signal = status->signal ? (int)status->signal : status->exit_code - STATUS_SIGNAL;
     return status->reason == WIRE__REASON__LOST ||
            ((status->reason == WIRE__REASON__SIGNAL || status->reason == WIRE__REASON__EXIT) &&
             (signal == SIGTERM || signal == SIGKILL));

@@ -9,6 +9,7 @@
 #include "agent/halting/halt.h"
 #include "agent/start/environment.h"
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "proto/model/bytes.h"
@@ -23,11 +24,6 @@
 
 /* Long enough for a launcher that signals every process to have reached the agent too. */
 #define SIGNAL_DELAY (30 * MILLISECOND)
-
-enum {
-    EXIT_TIME_LIMIT = 124,
-    EXIT_CANCELLED = 130,
-};
 
 static struct task *rank_of(const struct agent *agent) {
     struct task *task = LIST_FRONT(&agent->ledger.entries, struct task, entry.in_ledger);
@@ -152,9 +148,9 @@ void seat_brief_keeper(struct task *task, Keeper__Start *start) {
 
 static int exit_code_of(const Wire__Status *status) {
     if (status->state == WIRE__STATE__CANCELLED)
-        return EXIT_CANCELLED;
+        return STATUS_CANCELLED;
     if (status->reason == WIRE__REASON__TIMEOUT)
-        return EXIT_TIME_LIMIT;
+        return STATUS_TIME_LIMIT;
     return status->reason == WIRE__REASON__LOST || status->exit_code < 0 ? PROCESS_EXIT_FAILURE
                                                                          : status->exit_code;
 }
@@ -257,7 +253,7 @@ void seat_free(struct agent *agent) {
         usher_say(seat->usher, "rank %u was cancelled before it started",
                   agent->options->seat.rank);
         seat->ending =
-            (struct usher_word){USHER_EXIT, .wait_status = W_EXITCODE(EXIT_CANCELLED, 0)};
+            (struct usher_word){USHER_EXIT, .wait_status = W_EXITCODE(STATUS_CANCELLED, 0)};
     }
     usher_dismiss(seat->usher, &seat->ending);
     free(seat->directory);

@@ -16,15 +16,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/exit_status.h"
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/process.h"
-
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
 
 /* ---- The usher */
 
@@ -46,7 +42,7 @@ static _Noreturn void become_rank(char **command, const sigset_t *mask) {
     execvp(command[0], command);
     int cause = errno;
     dprintf(STDERR_FILENO, "halter: cannot run %s: %s\n", command[0], strerror(cause));
-    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
 /* It keeps the launcher's descriptors open to the end. A launcher that saw one close sooner would

@@ -7,16 +7,13 @@
 #include "agent/shim/seat.h"
 #include "agent/start/memcheck.h"
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "proto/model/bytes.h"
 #include "proto/model/status.h"
 
-enum {
-    EXIT_CANNOT_START = 126
-};
-
 static void refuse(struct task *task, const char *why) {
     Wire__Status status = status_failed(WIRE__REASON__START, why, clock_wall());
-    status.exit_code = EXIT_CANNOT_START;
+    status.exit_code = STATUS_CANNOT_RUN;
     status.started = status.ended;
     ledger_start(&task->agent->ledger, &task->entry);
     task_end(task, status);

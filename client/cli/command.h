@@ -8,15 +8,7 @@
 #include "client/cli/console.h"
 #include "client/cli/grammar/invocation.h"
 #include "client/cli/text.h"
-
-enum {
-    STATUS_TIME_LIMIT = 124,
-    STATUS_ERROR = 125, /* Halter's own, bad usage included */
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127,
-    STATUS_SIGNAL = 128, /* plus its number */
-    STATUS_CANCELLED = 130,
-};
+#include "common/exit_status.h"
 
 /* Sets of states, as a halter_selection takes them. */
 enum {

@@ -11,11 +11,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "common/file.h"
-
-enum {
-    EXIT_CANNOT_SERVE = 126
-};
 
 void line_give_up(const char *format, ...) {
     char text[512] = "libhalter: ";
@@ -28,7 +25,7 @@ void line_give_up(const char *format, ...) {
     text[length++] = '\n';
     fflush(stdout);
     file_write(STDERR_FILENO, text, length);
-    _Exit(EXIT_CANNOT_SERVE);
+    _Exit(STATUS_CANNOT_RUN);
 }
 
 bool line_open(struct line *line) {

@@ -7,6 +7,7 @@
  * it starts on that agent after all, or no other agent can tell, they have failed. */
 #include <stdlib.h>
 
+#include "common/exit_status.h"
 #include "common/memory.h"
 #include "coordinator/core/internal.h"
 
@@ -18,12 +19,12 @@ enum {
     AGENTS_IN_NOTE = 5,
 };
 
-/* 126 and 127 are how a shell or the dynamic loader says it. */
+/* A shell or the dynamic loader says it with an exit status. */
 static bool failed_to_start(const Wire__Status *status) {
     if (status->reason == WIRE__REASON__START)
         return true;
     return status->reason == WIRE__REASON__EXIT &&
-           (status->exit_code == 126 || status->exit_code == 127) &&
+           (status->exit_code == STATUS_CANNOT_RUN || status->exit_code == STATUS_NOT_FOUND) &&
            (uint64_t)status->ended - (uint64_t)status->started < SECOND;
 }
 

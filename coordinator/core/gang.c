@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/exit_status.h"
 #include "common/memory.h"
 #include "coordinator/core/internal.h"
 #include "proto/model/status.h"
@@ -15,10 +16,6 @@
 
 /* A rank that was held crashed before the others failed, and its script has yet to say so. */
 #define RELEASE_GRACE (5 * SECOND)
-
-enum {
-    EXIT_CANNOT_START = 126
-};
 
 void gang_specify(struct core *core, struct job *job, const Wire__Spec *spec) {
     if (spec->ranks == 0)
@@ -82,7 +79,7 @@ void gang_refuse(struct core *core, struct gang *gang, const char *why) {
     for (uint32_t rank = 0; rank < gang->size; rank++) {
         status.state = rank == 0 ? WIRE__STATE__FAILED : WIRE__STATE__CANCELLED;
         status.reason = rank == 0 ? WIRE__REASON__START : WIRE__REASON__NONE;
-        status.exit_code = rank == 0 ? EXIT_CANNOT_START : -1;
+        status.exit_code = rank == 0 ? STATUS_CANNOT_RUN : -1;
         ranks[rank]->row.assignment = core->next_assignment++;
         attempt_decide(core, ranks[rank], status);
     }

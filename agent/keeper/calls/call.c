@@ -3,12 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/exit_status.h"
 #include "common/memory.h"
 #include "common/text.h"
-
-enum {
-    EXIT_LOADER = 127
-};
 
 static bool read_report(struct call_state *call, enum letter_kind kind, struct span content) {
     struct span why;
@@ -93,7 +90,7 @@ static void explain_absence(const struct output *errors, struct outcome *outcome
     fail(&cause, ERROR_INVALID,
          "the program ended without calling halter_serve (call it first thing in main)");
     const char *sign;
-    if ((sign = strstr(said, signs[0])) && outcome->status.exit_code == EXIT_LOADER)
+    if ((sign = strstr(said, signs[0])) && outcome->status.exit_code == STATUS_NOT_FOUND)
         fail(&cause, ERROR_NOT_FOUND,
              "the program needs the library %s (install it there, or use halter_job_add_library)",
              sign + strlen(signs[0]));

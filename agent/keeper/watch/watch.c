@@ -5,11 +5,7 @@
 
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/watch/tracee.h"
-
-enum {
-    /* A shell's exit code for a command that died of a signal is this, plus the signal. */
-    SHELL_SIGNAL_BASE = 128
-};
+#include "common/exit_status.h"
 
 static long options_for(Wire__OnCrash mode) {
     long forks = objection_follows_forks(mode) ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0;
@@ -112,7 +108,7 @@ enum objection watch_judge(struct watch *watch, struct ward *ward) {
 }
 
 int watch_signal_of(int wait_status) {
-    return WIFEXITED(wait_status) ? MAX(WEXITSTATUS(wait_status) - SHELL_SIGNAL_BASE, 0)
+    return WIFEXITED(wait_status) ? MAX(WEXITSTATUS(wait_status) - STATUS_SIGNAL, 0)
                                   : WTERMSIG(wait_status);
 }
 
