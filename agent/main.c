@@ -6,8 +6,8 @@
 #include "agent/agent.h"
 #include "agent/shim/usher.h"
 #include "common/daemon.h"
+#include "common/exit_status.h"
 #include "common/memory.h"
-#include "common/process.h"
 
 int main(int count, char **arguments) {
     /* A rank needs the very descriptors that a daemon would close. */
@@ -27,5 +27,5 @@ int main(int count, char **arguments) {
     if (options.local)
         fputs(error.message, stdout);
     fprintf(stderr, "halter: %s\n", error.message);
-    return PROCESS_EXIT_FAILURE;
+    return STATUS_ERROR;
 }

@@ -8,7 +8,6 @@
 
 enum {
     PROCESS_MAX_DESCRIPTORS = 8,
-    PROCESS_EXIT_FAILURE = 125, /* unlikely to be mistaken for a task's own status */
 };
 
 /* Runs arguments[0], a path, in its own session and with default signal handling. Its descriptor

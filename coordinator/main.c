@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "common/daemon.h"
+#include "common/exit_status.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "common/process.h"
 #include "coordinator/server.h"
 
 static bool serve(struct tenancy *tenancy, struct error *error) {
@@ -41,5 +41,5 @@ int main(int count, char **arguments) {
     }
     fprintf(stderr, "halter: %s\n", error.message);
     tenancy_announce(&tenancy, error.code, error.message);
-    return PROCESS_EXIT_FAILURE;
+    return STATUS_ERROR;
 }

@@ -6,12 +6,8 @@
 #include "common/clock.h"
 #include "common/log.h"
 
-static bool is_stopped(Wire__State state) {
-    return state == WIRE__STATE__HALTED || state == WIRE__STATE__HELD;
-}
-
 bool halt_is_available(const struct task *task) {
-    return is_stopped(task->entry.status.state) && !task->halt.going && !task->agent->frozen;
+    return state_is_stopped(task->entry.status.state) && !task->halt.going && !task->agent->frozen;
 }
 
 static void offer(struct task *task) {
@@ -42,7 +38,7 @@ static void note_stop(struct task *task, const Keeper__Stop *stop) {
 void halt_hear(struct task *task, const Keeper__News *news) {
     if (news->stop)
         note_stop(task, news->stop);
-    else if (news->status && !is_stopped(task->entry.status.state))
+    else if (news->status && !state_is_stopped(task->entry.status.state))
         task->halt.stopped = (pid_t)news->status->pid;
     if (!news->refusal || !task->halt.awaited)
         return;
@@ -56,7 +52,7 @@ void halt_hear(struct task *task, const Keeper__News *news) {
 
 void halt_note(struct task *task, Wire__Status status) {
     bool is_new = status.state != task->entry.status.state;
-    if (!is_stopped(status.state) && !task->halt.awaited) {
+    if (!state_is_stopped(status.state) && !task->halt.awaited) {
         halt_close(task);
         forget_stop(task);
     } else if (status.state == WIRE__STATE__HELD && is_new) {
@@ -66,7 +62,7 @@ void halt_note(struct task *task, Wire__Status status) {
             log_warning("task %s is held, and has no port: %s", task_name(task).text,
                         error.message);
     }
-    task->halt.awaited &= !is_stopped(status.state);
+    task->halt.awaited &= !state_is_stopped(status.state);
     bool has_port = task->halt.target && !task->halt.awaited;
     if (has_port && is_new)
         log_info("task %s is %s, at %s", task_name(task).text, state_name(status.state),
@@ -78,7 +74,7 @@ void halt_note(struct task *task, Wire__Status status) {
     finding_stamp(task, &status);
     ledger_note(&task->agent->ledger, &task->entry, &status, clock_now());
     offer(task);
-    if (task->halt.release_due && is_stopped(status.state))
+    if (task->halt.release_due && state_is_stopped(status.state))
         halt_release(task);
 }
 
@@ -182,7 +178,7 @@ static bool interrupt(struct task *task, struct error *error) {
 
 static bool obtain_target(struct task *task, struct error *error) {
     return task->halt.target ||
-           (is_stopped(task->entry.status.state) ? halt_open : interrupt)(task, error);
+           (state_is_stopped(task->entry.status.state) ? halt_open : interrupt)(task, error);
 }
 
 bool halt_accept_tunnel(struct agent *agent, struct task *task, const Wire__Open *open,

@@ -65,8 +65,8 @@ static void tell(struct news *news, struct attempt *attempt, bool retiring,
 }
 
 void news_update(struct news *news, struct attempt *attempt, bool tick, struct buffer *outgoing) {
-    bool was_stopped = news->state == WIRE__STATE__HALTED || news->state == WIRE__STATE__HELD;
-    bool has_moved = was_stopped && attempt->progress.outcome.status.state != news->state;
+    bool has_moved =
+        state_is_stopped(news->state) && attempt->progress.outcome.status.state != news->state;
     const struct output *messages = &attempt->capture.outputs[WIRE__CHANNEL__MESSAGES];
     news->due |= tick || messages->size > messages->reported;
     if (outgoing->size == 0 && (news->due || has_moved || custody_has_news(&attempt->custody) ||

@@ -11,7 +11,6 @@
 #include "common/clock.h"
 #include "common/exit_status.h"
 #include "common/memory.h"
-#include "common/process.h"
 #include "proto/model/bytes.h"
 
 #define ASSIGNMENT_PATIENCE (15 * SECOND)
@@ -47,8 +46,8 @@ static bool asks_for_end(int signal) {
 
 static void pass_signal(struct seat *seat, struct task *task, int signal) {
     Wire__State state = task->entry.status.state;
-    bool is_stopped = state == WIRE__STATE__HALTED || state == WIRE__STATE__HELD ||
-                      task->halt.attached || (task->entry.halted && state == WIRE__STATE__WAITING);
+    bool is_stopped = state_is_stopped(state) || task->halt.attached ||
+                      (task->entry.halted && state == WIRE__STATE__WAITING);
     if (signal == SIGKILL || (is_stopped && asks_for_end(signal))) {
         /* It would have to run to take any other, and must not. */
         seat->ending = (struct usher_word){USHER_EXIT, .wait_status = W_EXITCODE(0, signal)};
@@ -151,7 +150,7 @@ static int exit_code_of(const Wire__Status *status) {
         return STATUS_CANCELLED;
     if (status->reason == WIRE__REASON__TIMEOUT)
         return STATUS_TIME_LIMIT;
-    return status->reason == WIRE__REASON__LOST || status->exit_code < 0 ? PROCESS_EXIT_FAILURE
+    return status->reason == WIRE__REASON__LOST || status->exit_code < 0 ? STATUS_ERROR
                                                                          : status->exit_code;
 }
 

@@ -63,7 +63,7 @@ static _Noreturn void attend(int socket, int signals, char **command, const sigs
             continue; /* it left a signal unread, and its last word is still to come */
         if (size != sizeof word) {
             dprintf(STDERR_FILENO, "halter: a rank's agent was killed, and the rank with it\n");
-            _exit(PROCESS_EXIT_FAILURE);
+            _exit(STATUS_ERROR);
         }
         if (word.kind == USHER_EXIT)
             exit_as(word.wait_status);

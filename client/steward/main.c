@@ -5,7 +5,7 @@
 
 #include "client/steward/steward.h"
 #include "common/daemon.h"
-#include "common/process.h"
+#include "common/exit_status.h"
 
 int main(int count, char **arguments) {
     static const struct option options[] = {
@@ -25,7 +25,7 @@ int main(int count, char **arguments) {
     }
     if (!post.folder || role == '?') {
         fputs("halter: this program is started by `halter run`, inside a batch job\n", stderr);
-        return PROCESS_EXIT_FAILURE;
+        return STATUS_ERROR;
     }
 
     if (role != 'n')
@@ -39,5 +39,5 @@ int main(int count, char **arguments) {
     }
     fprintf(stderr, "halter: %s\n", error.message);
     post_report(&post, error.code, error.message);
-    return PROCESS_EXIT_FAILURE;
+    return STATUS_ERROR;
 }

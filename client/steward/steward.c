@@ -15,6 +15,7 @@
 #include "client/lib/launch.h"
 #include "client/lib/request.h"
 #include "client/lib/route.h"
+#include "common/exit_status.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -65,7 +66,7 @@ static bool spawn_coordinator(struct steward *steward, const char *program, stru
     if (pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
             execv(program, (char *const *)words);
-        _exit(PROCESS_EXIT_FAILURE);
+        _exit(STATUS_ERROR);
     }
     steward->coordinator = MAX(pid, 0);
     return pid > 0 || fail_errno(error, "cannot run %s", program);

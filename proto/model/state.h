@@ -16,6 +16,11 @@ static inline bool state_has_ended(Wire__State state) {
     return state >= WIRE__STATE__SUCCEEDED;
 }
 
+/* Whether it stands still for a debugger. */
+static inline bool state_is_stopped(Wire__State state) {
+    return state == WIRE__STATE__HALTED || state == WIRE__STATE__HELD;
+}
+
 /* `states` has a bit per state; 0 selects them all. */
 static inline bool state_is_selected(Wire__State state, uint32_t states) {
     return states == 0 || (states >> state & 1);
