@@ -1,4 +1,4 @@
-/* What the application can ask of the server. docs/web.md lists it. */
+/* What the application can ask of the server. docs/internals.md lists it. */
 #pragma once
 
 #include "client/web/exchange.h"
