@@ -119,7 +119,8 @@ def test_held_tasks_open_at_their_fault_and_stay_held(farm, subject):
     assert "[3] Held at SIGSEGV, Segmentation fault, misbehave" in printed
     assert "[3] -1\n[3] stays held" in printed
     assert "[3] has died" in batch(farm, job, script=["continue"], status=128 + signal.SIGSEGV)
-    assert "name it alone" in batch(farm, job, status=125)
+    refusal = batch(farm, job, status=125)
+    assert "name it alone" in refusal and f"halter debug {job}.3" in refusal
 
 
 def test_only_the_agents_need_gdb(farm, subject):

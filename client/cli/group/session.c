@@ -108,6 +108,20 @@ void session_execute_for(struct session *session, const char *before, struct ids
 
 /* ---- Opening */
 
+static bool refuse_ended(const struct debuggee *debuggee) {
+    halter_job *job = debuggee->target.job;
+    console_fail("no task of %s has a process; to run one again, name it alone",
+                 command_name_target(&debuggee->target).text);
+    const halter_task *first = halter_job_first_failure(job);
+    if (first) {
+        char *command = command_suggest(debuggee->invocation, "debug %" PRIu64 ".%u",
+                                        halter_job_id(job), halter_task_id(first));
+        console_detail("the job's first failure: %s", command);
+        free(command);
+    }
+    return false;
+}
+
 static bool gather(struct session *session) {
     struct debuggee *debuggee = session->debuggee;
     halter_job *job = job_of(session);
@@ -127,8 +141,7 @@ static bool gather(struct session *session) {
         return false;
     }
     if (!session->muster.has_offered)
-        return console_fail("no task of %s has a process; to run one again, name it alone",
-                            command_name_target(&debuggee->target).text);
+        return refuse_ended(debuggee);
     uint64_t waiting = halter_job_count(job, HALTER_WAITING);
     console_say("debugging %s of job %" PRIu64 "%s",
                 text_count(idset_count(engine_members(session->engine)), "task").text,
