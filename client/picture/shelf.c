@@ -34,10 +34,13 @@ static size_t block_end(const struct shelf *shelf, size_t block) {
     return MIN(shelf->count, (block + 1) * BLOCK);
 }
 
+static double chance_of(size_t item) {
+    return (double)(sheet_mix(item) >> 11) * 0x1p-53;
+}
+
 /* The random part also breaks ties, which would otherwise let no block be passed over. */
 static double weigh(const struct shelf *shelf, size_t item, struct window when) {
-    double chance = (double)(sheet_mix(item) >> 11) * 0x1p-53;
-    return shelf->is_sampled ? chance : (double)(when.end - when.start) + chance;
+    return chance_of(item) + (shelf->is_sampled ? 0 : (double)(when.end - when.start));
 }
 
 static bool is_in(struct window when, struct window window) {
@@ -122,6 +125,15 @@ static double find_floor(const struct shelf *shelf, struct window window, struct
     return floor;
 }
 
+/* For a sampled block that is all in the window. To find a message's times takes two reads from far
+ * off in memory, and they are not needed. */
+static void offer_by_chance(const struct shelf *shelf, size_t block, double floor,
+                            struct heap *heap) {
+    for (size_t item = block * BLOCK; item < block_end(shelf, block); item++)
+        if (chance_of(item) >= floor)
+            offer(heap, (struct candidate){chance_of(item), item});
+}
+
 uint64_t shelf_choose(const struct shelf *shelf, struct window window, size_t limit,
                       struct buffer *items) {
     struct heap heap = {.limit = MAX(1, MIN(limit, shelf->count))};
@@ -132,8 +144,10 @@ uint64_t shelf_choose(const struct shelf *shelf, struct window window, size_t li
         const struct shelf_block *block = &shelf->blocks[i];
         if (!may_hold(block, window))
             continue;
-        if (block->weight < floor && is_within(block, window)) {
+        if (is_within(block, window) && (block->weight < floor || shelf->is_sampled)) {
             total += block_end(shelf, i) - i * BLOCK;
+            if (block->weight >= floor)
+                offer_by_chance(shelf, i, floor, &heap);
             continue;
         }
         for (size_t item = i * BLOCK; item < block_end(shelf, i); item++) {

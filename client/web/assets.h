@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct asset {
-    const char *name; /* such as "pages/job.js" */
+    const char *name; /* such as "dashboard/jobs.js" */
     const char *text;
     const char *end; /* where there is a NUL */
 };

@@ -8,7 +8,7 @@
 #include "common/error.h"
 
 /* Appends a whole document, which has every style sheet, the module `entry` (such as
- * "views/saved.js"), and each module that it names, directly or not. It runs `entry`, for which
+ * "report/saved.js"), and each module that it names, directly or not. It runs `entry`, for which
  * savedData() of "halter/shell.js" parses `json`. The title may be any text. */
 bool document_write_saved(struct buffer *html, const char *title, const char *entry,
                           const char *json, size_t json_size, struct error *error);

@@ -113,10 +113,15 @@ void exchange_reply(struct exchange *exchange, json_t *value) {
     respond_with_json(exchange, MHD_HTTP_OK, value);
 }
 
-void exchange_reply_bytes(struct exchange *exchange, const char *type, struct buffer *bytes) {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(bytes->size, bytes->data, MHD_RESPMEM_MUST_COPY);
+static void free_bytes(void *bytes) {
     buffer_free(bytes);
+    free(bytes);
+}
+
+void exchange_reply_bytes(struct exchange *exchange, const char *type, struct buffer *bytes) {
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        bytes->size, bytes->data, free_bytes, memcpy(NEW(struct buffer), bytes, sizeof *bytes));
+    *bytes = (struct buffer){0};
     exchange_respond(exchange, MHD_HTTP_OK, type, response);
 }
 

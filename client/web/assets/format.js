@@ -1,8 +1,14 @@
 // Numbers and text as people read them.
 
+// toLocaleString would make one of these at each call, which is slow.
+const GROUPED = new Intl.NumberFormat("en-US");
+
+/** @type {Array<[string, number]>} */
+const TIME_UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+
 /** @param {number} count */
 export function number(count) {
-    return count.toLocaleString("en-US");
+    return GROUPED.format(count);
 }
 
 /**
@@ -15,36 +21,30 @@ export function plural(count, noun) {
 }
 
 /**
- * "12 µs", "35 ms", "1.5 s", "2 h 5 min"
+ * "35 ms", "1.5 s", "2 h 5 min": as the command has it, in common/quantity.c.
  * @param {number} seconds
  */
 export function duration(seconds) {
-    const digits = (/** @type {number} */ value) => Number(value.toPrecision(value < 100 ? 2 : 3));
-    if (seconds <= 0)
-        return "0 s";
-    if (seconds < 0.9995e-3)
-        return `${digits(seconds * 1e6)} µs`;
-    if (seconds < 0.9995)
-        return `${digits(seconds * 1e3)} ms`;
-    if (seconds < 59.5)
-        return `${digits(seconds)} s`;
-    const whole = Math.round(seconds);
-    const [days, hours, minutes] = [whole / 86400, whole / 3600 % 24, whole / 60 % 60].map(Math.floor);
-    if (days > 0)
-        return `${days} d ${hours} h`;
-    return hours > 0 ? `${hours} h ${minutes} min` : `${minutes} min ${whole % 60} s`;
+    const milliseconds = Math.floor(Math.max(0, Math.round(seconds * 1e6)) / 1000);
+    if (seconds < 60)
+        return milliseconds < 1000 ? `${milliseconds} ms` : `${Math.floor(milliseconds / 100) / 10} s`;
+    const place = TIME_UNITS.findIndex(([, length]) => seconds >= length);
+    const [[large, length], [small, part]] = TIME_UNITS.slice(place);
+    const rest = Math.floor(seconds % length / part);
+    return `${Math.floor(seconds / length)} ${large}${rest ? ` ${rest} ${small}` : ""}`;
 }
 
 /**
- * "12 bytes", "1.5 MiB"
+ * "12 bytes", "1.25 MiB": likewise.
  * @param {number} bytes
  */
 export function size(bytes) {
-    if (bytes < 1024)
-        return plural(Math.round(bytes), "byte");
-    const power = Math.min(Math.floor(Math.log2(bytes) / 10), 5);
-    const value = bytes / 1024 ** power;
-    return `${Number(value.toFixed(value < 100 ? 1 : 0))} ${"KMGTP"[power - 1]}iB`;
+    const whole = Math.round(bytes);
+    if (whole < 1024)
+        return `${whole} byte${whole === 1 ? "" : "s"}`;
+    const power = Math.floor(Math.log2(whole) / 10);
+    const value = whole / 1024 ** power;
+    return `${Number(value.toPrecision(value < 999 ? 3 : 4))} ${"KMGTPE"[power - 1]}iB`;
 }
 
 /**

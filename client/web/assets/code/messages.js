@@ -1,7 +1,7 @@
 // What each rank has sent or awaits and has not finished, and who is waiting for whom.
 import {chip, formatIds} from "halter/code/ids.js";
 import {h, svg} from "halter/dom.js";
-import {placeName, plural, size} from "halter/format.js";
+import {number, placeName, plural, size} from "halter/format.js";
 import {notice} from "halter/ui.js";
 
 /**
@@ -67,7 +67,7 @@ function rankRows({task, text, stuck, pending, omitted}) {
         h("td", {class: "muted"}, placeName({file, line})),
     ]);
     if (omitted > 0)
-        rows.push([h("td", {class: "muted", colspan: 5}, `and ${plural(omitted, "more")}`)]);
+        rows.push([h("td", {class: "muted", colspan: 5}, `and ${number(omitted)} more`)]);
     return rows.map((cells, index) => h("tr", {title: text}, index === 0 ? who : h("td"), cells));
 }
 
@@ -84,6 +84,6 @@ export function messagesView({verdict, cycle, ranks}) {
             busy.length > 0 && h("table", {class: "rows"}, h("thead", null, h("tr", null, heads)),
                 h("tbody", null, busy.slice(0, MOST_RANKS).map(rankRows))),
             busy.length > MOST_RANKS && h("p", {class: "muted"},
-                `and ${busy.length - MOST_RANKS} more ranks`),
+                `and ${plural(busy.length - MOST_RANKS, "more rank")}`),
             idle && h("p", {class: "muted"}, chip(idle), " Nothing is pending.")));
 }

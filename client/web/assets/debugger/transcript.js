@@ -57,7 +57,7 @@ export function entryView(entry) {
         return h("div", {class: "debugger-answers"}, chip(entry.tasks, "running"),
             h("code", null, "still running"));
     case "gap":
-        return h("p", {class: "debugger-gap muted"},
+        return h("p", {class: "muted"},
             `${plural(entry.count, "event")} left out here. A report in JSON has them all.`);
     case "pictures":
         return null;

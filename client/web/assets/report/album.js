@@ -1,7 +1,6 @@
 // Answers from the sheets in a saved file, which client/picture/album.h describes. It picks and
 // joins them, and says so when they are coarser than the question.
-import {number} from "halter/format.js";
-import {COLUMNS, ITEMS} from "halter/report/run.js";
+import {COLUMNS, ITEMS, listCaveat, outOf} from "halter/report/run.js";
 import {gridOf, itemOf, itemsOf, unpack} from "halter/report/sheet.js";
 import {instant, lapse} from "halter/report/units.js";
 
@@ -108,12 +107,11 @@ export class Album {
             if (start[i] < limit && (end[i] > from || start[i] >= from) && total++ < ITEMS)
                 items.push(itemOf(table, i));
         }
-        const chosen = layer === "messages" ? "a sample of" : "the longest";
-        const outOf = (/** @type {number} */ some, /** @type {number} */ all) =>
-            `${chosen} ${number(some)} of ${number(all)} ${table.name}`;
-        if (sheet.total > table.count)
-            return {items, total: NaN, caveat: `This file has only ${outOf(table.count, sheet.total)}; ${MORE}`};
-        return {items, total, caveat: total > ITEMS ? `Only ${outOf(ITEMS, total)}. Zoom in for all.` : ""};
+        if (sheet.total > table.count) {
+            const caveat = `This file has only ${outOf(table.name, table.count, sheet.total)}; ${MORE}`;
+            return {items, total: NaN, caveat};
+        }
+        return {items, total, caveat: listCaveat(table.name, total)};
     }
 
     /**

@@ -2,9 +2,8 @@
 import {currentAddress, taskLink, withQuery} from "halter/address.js";
 import {get, getBytes} from "halter/api.js";
 import {fill, h} from "halter/dom.js";
-import {number} from "halter/format.js";
 import {showReport} from "halter/report/report.js";
-import {COLUMNS, ITEMS, Run} from "halter/report/run.js";
+import {COLUMNS, ITEMS, listCaveat, Run} from "halter/report/run.js";
 import {gridOf, itemsOf, unpack} from "halter/report/sheet.js";
 import {loading, notice, sentence} from "halter/ui.js";
 
@@ -21,10 +20,7 @@ async function openRun(job, signal) {
         grid: async (layer, window) => gridOf(await fetchSheet(layer, {...window, size: COLUMNS}), window),
         async list(layer, window) {
             const {tables: [table], total} = await fetchSheet(layer, {...window, size: ITEMS});
-            const chosen = layer === "messages" ? "A sample of" : "The longest";
-            const caveat = total > ITEMS
-                ? `${chosen} ${number(ITEMS)} of ${number(total)} ${table.name}. Zoom in for all.` : "";
-            return {items: itemsOf(table), total, caveat};
+            return {items: itemsOf(table), total, caveat: listCaveat(table.name, total)};
         },
         async sums(layer, window) {
             const {tables} = await fetchSheet(layer, window);

@@ -1,5 +1,5 @@
 // One run, as views ask about it. It is the same whether a server or a saved file answers.
-import {placeName} from "halter/format.js";
+import {number, placeName} from "halter/format.js";
 
 /** @typedef {import("halter/report/sheet.js").Window} Window */
 /** @typedef {import("halter/report/sheet.js").Grid} Grid */
@@ -70,6 +70,25 @@ export const KINDS = [
     {key: "io", label: "I/O", colour: "series-4"},
     {key: "waiting", label: "Waiting", colour: "waiting"},
 ];
+
+/**
+ * "the longest 4,000 of 9,000 calls"
+ * @param {string} table
+ * @param {number} some
+ * @param {number} all
+ */
+export function outOf(table, some, all) {
+    return `${table === "messages" ? "a sample of" : "the longest"} ${number(some)} of ${number(all)} ${table}`;
+}
+
+/**
+ * For a list that has no more than ITEMS of its `total`.
+ * @param {string} table
+ * @param {number} total
+ */
+export function listCaveat(table, total) {
+    return total > ITEMS ? `Only ${outOf(table, ITEMS, total)}. Zoom in for all.` : "";
+}
 
 export class Run {
     /**

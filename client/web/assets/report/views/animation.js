@@ -1,5 +1,6 @@
 import d3 from "halter/d3.js";
 import {view} from "halter/report/panel.js";
+import {ITEMS} from "halter/report/run.js";
 import {inkOn} from "halter/report/shades.js";
 import {valueOf} from "halter/report/sheet.js";
 import {colour} from "halter/theme.js";
@@ -86,6 +87,21 @@ function fillDisc(context, centre, radius) {
     context.fill();
 }
 
+/**
+ * The selection's messages; or with too many to list, those of the instant, which are then enough.
+ * @param {import("halter/report/run.js").Run} run
+ * @param {import("halter/report/sheet.js").Window} window
+ * @param {number} time
+ */
+async function messagesAt(run, window, time) {
+    const {tables: {sizes}} = await run.sums("breakdown", window);
+    const all = sizes.reduce((sum, {count}) => sum + count, 0) <= ITEMS && await run.list("messages", window);
+    if (all && !all.caveat)
+        return {recent: all, linger: (window.to - window.from) * LINGER};
+    // Each frame asks anew, so the answer is not worth keeping.
+    return {recent: await run.supply.list("messages", {from: time, to: time + 1}), linger: 1};
+}
+
 export default view({
     id: "animation",
     title: "Animation",
@@ -94,11 +110,8 @@ export default view({
     applies: run => run.has("messages"),
     options: () => ({layout: Object.keys(LAYOUTS)}),
     async load({run, window, time}) {
-        const [grid, all] = await Promise.all([run.grid("activity", window), run.list("messages", window)]);
-        if (!all.caveat)
-            return {grid, recent: all, linger: (window.to - window.from) * LINGER};
-        // With so many, the instant has enough. Each frame asks anew, so the answer is not worth keeping.
-        return {grid, recent: await run.supply.list("messages", {from: time, to: time + 1}), linger: 1};
+        const [grid, messages] = await Promise.all([run.grid("activity", window), messagesAt(run, window, time)]);
+        return {grid, ...messages};
     },
     draw(figure, {grid, recent, linger}) {
         const {run, time} = figure;
