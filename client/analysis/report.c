@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "client/analysis/section.h"
-#include "client/cli/text.h"
 #include "common/macros.h"
 #include "common/memory.h"
 
@@ -59,16 +58,6 @@ static bool write_text(const struct export_request *request, UNUSED struct error
     return true;
 }
 
-json_t *report_string(const char *text) {
-    if (!text)
-        return json_null();
-    struct buffer valid = {0};
-    text_append_utf8(&valid, text);
-    json_t *string = json_string(valid.size ? (const char *)valid.data : "");
-    buffer_free(&valid);
-    return string;
-}
-
 json_t *report_seconds(int64_t nanoseconds) {
     return json_real((double)nanoseconds / 1e9);
 }
@@ -79,7 +68,7 @@ static json_t *findings_json(const struct analysis *analysis, const struct analy
     json_t *array = json_array();
     BUFFER_EACH (finding, &findings.items, const struct finding)
         json_array_append_new(array, json_pack("{ss so}", "kind", finding->kind, "text",
-                                               report_string(finding->text)));
+                                               listing_json_text(finding->text)));
     findings_free(&findings);
     return array;
 }
@@ -87,14 +76,14 @@ static json_t *findings_json(const struct analysis *analysis, const struct analy
 json_t *report_notes(const struct analysis *analysis) {
     json_t *notes = json_array();
     for (size_t i = 0; i < BUFFER_COUNT(&analysis->notes, char *); i++)
-        json_array_append_new(notes, report_string(BUFFER_ITEMS(&analysis->notes, char *)[i]));
+        json_array_append_new(notes, listing_json_text(BUFFER_ITEMS(&analysis->notes, char *)[i]));
     return notes;
 }
 
 static json_t *run_json(const struct analysis *analysis) {
     json_t *report =
-        json_pack("{so so sb so so}", "title", report_string(analysis->title), "job",
-                  analysis->job ? json_integer((json_int_t)analysis->job) : json_null(), "running",
+        json_pack("{so so sb so so}", "title", listing_json_text(analysis->title), "job",
+                  listing_json_integer(analysis->job, (json_int_t)analysis->job), "running",
                   analysis->is_running, "notes", report_notes(analysis), "findings",
                   findings_json(analysis, NULL));
     MUST(report);

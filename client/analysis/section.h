@@ -7,6 +7,7 @@
 #include "client/analysis/analysis.h"
 #include "client/analysis/findings.h"
 #include "client/analysis/page.h"
+#include "client/cli/listing_json.h"
 
 /* Any function may be NULL. Each is called for every run, and does nothing if its part is absent.
  */
@@ -68,6 +69,4 @@ json_t *report_json(const struct analysis *analysis, const struct analysis *othe
 /* Its notes, as an array of strings. */
 json_t *report_notes(const struct analysis *analysis);
 
-/* For sections' JSON: a string whatever its bytes, or null for NULL; and nanoseconds as seconds. */
-json_t *report_string(const char *text);
 json_t *report_seconds(int64_t nanoseconds);

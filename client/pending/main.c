@@ -52,13 +52,9 @@ static bool load(struct analysis *analysis, struct error *error) {
 
 /* Takes the text. */
 static json_t *text_json(struct buffer *text) {
-    json_t *string = report_string((const char *)text->data);
+    json_t *string = listing_json_text((const char *)text->data);
     buffer_free(text);
     return string;
-}
-
-static json_t *number_or_null(bool is_known, json_int_t number) {
-    return is_known ? json_integer(number) : json_null();
 }
 
 static json_t *operation_json(const struct timeline *timeline, uint32_t index) {
@@ -73,11 +69,12 @@ static json_t *operation_json(const struct timeline *timeline, uint32_t index) {
     json_object_update_new(
         object,
         json_pack("{ss so so sI so sb so}", "kind", kinds[pending->operation], "peer",
-                  number_or_null(is_message && pending->peer != TIMELINE_ANY, pending->peer), "tag",
-                  number_or_null(is_message && pending->tag != TIMELINE_ANY, pending->tag), "bytes",
-                  (json_int_t)MIN(pending->bytes, INT64_MAX), "communicator",
-                  report_string(timeline->communicators[pending->communicator].name), "blocking",
-                  pending->blocked != TIMELINE_NONE, "text", text_json(&text)));
+                  listing_json_integer(is_message && pending->peer != TIMELINE_ANY, pending->peer),
+                  "tag",
+                  listing_json_integer(is_message && pending->tag != TIMELINE_ANY, pending->tag),
+                  "bytes", (json_int_t)MIN(pending->bytes, INT64_MAX), "communicator",
+                  listing_json_text(timeline->communicators[pending->communicator].name),
+                  "blocking", pending->blocked != TIMELINE_NONE, "text", text_json(&text)));
     return object;
 }
 
@@ -107,8 +104,8 @@ static json_t *rank_json(const struct analysis *analysis, uint32_t index, uint32
     json_object_update_new(
         object, json_pack("{sI sI so so sb so sI}", "task", (json_int_t)timeline->ranks[index].task,
                           "rank", (json_int_t)index, "text", text_json(&text), "waits_for",
-                          number_or_null(rank->awaited != TIMELINE_NONE, rank->awaited), "stuck",
-                          rank->is_stuck, "pending", operations, "omitted", omitted));
+                          listing_json_integer(rank->awaited != TIMELINE_NONE, rank->awaited),
+                          "stuck", rank->is_stuck, "pending", operations, "omitted", omitted));
     return object;
 }
 

@@ -3,19 +3,19 @@
 #include <stdlib.h>
 
 #include "client/analysis/critical.h"
-#include "client/analysis/section.h"
+#include "client/analysis/profile/section.h"
 #include "common/macros.h"
 #include "common/memory.h"
 
 enum {
-    LONGEST_NAME = 240, /* a template's may run to pages */
+    LONGEST_NAME = 240,
     MOST_LABELS = 5000,
     MOST_PATH_SITES = 12,
 };
 
 static json_t *shorten(const char *name) {
     char *start = name ? must_format("%.*s", LONGEST_NAME, name) : NULL;
-    json_t *string = report_string(start);
+    json_t *string = listing_json_text(start);
     free(start);
     return string;
 }
@@ -25,8 +25,8 @@ json_t *legend_findings(const struct analysis *analysis, const struct analysis *
     report_find(analysis, other, &findings);
     json_t *array = json_array();
     for (size_t i = 0; i < BUFFER_COUNT(&findings.items, struct finding); i++)
-        json_array_append_new(array,
-                              report_string(BUFFER_ITEMS(&findings.items, struct finding)[i].text));
+        json_array_append_new(
+            array, listing_json_text(BUFFER_ITEMS(&findings.items, struct finding)[i].text));
     findings_free(&findings);
     return array;
 }
@@ -52,7 +52,7 @@ static void describe_timeline(const struct timeline *timeline, json_t *legend) {
                          "caller",
                          site->caller ? shorten(timeline_caller(timeline, (uint32_t)i).text)
                                       : json_null(),
-                         "file", report_string(site->file), "line", (json_int_t)site->line));
+                         "file", listing_json_text(site->file), "line", (json_int_t)site->line));
     }
     for (size_t i = 0; i < timeline->phase_count; i++)
         append(legend, "phases", shorten(timeline->phases[i]));
@@ -97,11 +97,13 @@ static void describe_schedule(const struct schedule *schedule, int64_t tick, jso
 static void describe_profile(const struct profile *profile, json_t *legend) {
     for (size_t i = 0; i < BUFFER_COUNT(&profile->functions, void *); i++)
         append(legend, "functions",
-               shorten(BUFFER_ITEMS(&profile->functions, struct profile_function *)[i]->name));
+               listing_json_text(profile_function_label(BUFFER_ITEMS(&profile->functions,
+                                                                     struct profile_function *)[i])
+                                     .text));
     for (size_t i = 0; i < BUFFER_COUNT(&profile->lines, void *); i++) {
         const struct profile_line *line = BUFFER_ITEMS(&profile->lines, struct profile_line *)[i];
         append(legend, "lines",
-               json_pack("{so sI sI}", "file", report_string(line->file), "line",
+               json_pack("{so sI sI}", "file", listing_json_text(line->file), "line",
                          (json_int_t)line->line, "function", (json_int_t)line->function->number));
     }
 }
@@ -117,7 +119,7 @@ json_t *legend_new(const struct picture *picture) {
 
     json_t *legend = json_pack(
         "{so sI sb sI sI sI sI sI so so so s[] s[] s[] s[] s[] s[] s[] s[]}", "title",
-        report_string(analysis->title), "job", (json_int_t)analysis->job, "running",
+        listing_json_text(analysis->title), "job", (json_int_t)analysis->job, "running",
         analysis->is_running, "duration", (json_int_t)scene->duration, "tick",
         (json_int_t)scene->tick, "fold", (json_int_t)scene->fold, "rankFold",
         (json_int_t)scene->rank_fold, "ranks",

@@ -55,7 +55,7 @@ static json_t *describe(const struct scene *scene, const struct sources *sources
     bool changed = sources_is_newer(sources, path) ||
                    (scene->epoch > 0 && stat(path, &status) == 0 &&
                     status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000 > scene->epoch);
-    return json_pack("{so so sb}", "text", report_string(text->size ? (char *)text->data : ""),
+    return json_pack("{so so sb}", "text", listing_json_text(text->size ? (char *)text->data : ""),
                      "parts", parts, "changed", changed);
 }
 

@@ -23,17 +23,11 @@ static const struct format *find_format(const struct invocation *invocation) {
         console_fail("--json and --format %s ask for different things", name);
         return NULL;
     }
-    struct buffer names = {0};
     const struct format *const *format = registry_formats;
-    for (; *format && strcmp((*format)->name, name) != 0; format++)
-        MUST(buffer_format(&names, "%s%s",
-                           !names.size ? ""
-                           : format[1] ? ", "
-                                       : " or ",
-                           (*format)->name));
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
     if (!*format)
-        console_fail("there is no format '%s': write %s", name, (const char *)names.data);
-    buffer_free(&names);
+        console_fail("there is no format '%s'", name);
     return *format;
 }
 

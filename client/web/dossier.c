@@ -12,12 +12,14 @@
 #include "client/cli/show/json.h"
 #include "client/cli/show/outcome.h"
 #include "client/lib/stream.h"
+#include "client/lib/task.h"
 #include "client/web/dashboard.h"
 #include "client/web/server.h"
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "proto/model/codec.h"
+#include "proto/model/state.h"
 #include "usage.pb-c.h"
 
 #define MOST_OUTPUT (4 * MIB)
@@ -75,6 +77,13 @@ static void set(json_t *object, const char *name, json_t *value) {
     MUST(json_object_set_new(object, name, value) == 0);
 }
 
+/* A handle on an attempt that was repeated says that its task is waiting, as it then was. */
+static json_t *attempt_json(halter_job *job, const halter_task *task) {
+    json_t *attempt = json_of_task(halter_job_id(job), task);
+    set(attempt, "state", json_string(state_name(task->status.state)));
+    return attempt;
+}
+
 static bool add_findings(json_t *dossier, halter_job *job, halter_task *task, halter_error *error) {
     halter_diagnosis *diagnosis = halter_task_diagnose(task, error);
     if (!diagnosis && error->code != HALTER_NOT_FOUND)
@@ -100,9 +109,11 @@ static bool add_attempt(json_t *dossier, halter_job *job, uint32_t id, uint32_t 
     halter_task *task = NULL;
     int code = listing ? halter_listing_next_task(listing, &task, error) : error->code;
     if (code == HALTER_OK) {
-        MUST(json_array_append_new(json_object_get(dossier, "attempts"),
-                                   json_of_task(halter_job_id(job), task)) == 0);
-        if (is_chosen && !add_findings(dossier, job, task, error))
+        MUST(json_array_append_new(json_object_get(dossier, "attempts"), attempt_json(job, task)) ==
+             0);
+        if (is_chosen && add_findings(dossier, job, task, error))
+            set(dossier, "task", attempt_json(job, task));
+        else if (is_chosen)
             code = error->code;
     }
     halter_listing_free(listing);
@@ -199,6 +210,7 @@ void dossier_get_crashes(struct exchange *exchange) {
         json_t *object = json_of_group(invocation, halter_job_id(job), group);
         halter_task *example = halter_job_task(job, group->example, NULL);
         set(object, "culprit", culprit_json(group->diagnosis));
+        set(object, "meaning", listing_json_text(diagnosis_meaning(group->diagnosis)));
         set(object, "task", example ? json_of_task(halter_job_id(job), example) : json_null());
         MUST(json_array_append_new(listed, object) == 0);
     }

@@ -249,7 +249,7 @@ def test_plain_jobs_side_by_side(farm, page):
                     ".map(axis => axis.lastChild.textContent)")
     assert tops == ["2", "2"]
     views.show("changes", other=3)
-    assert any(re.fullmatch(r"Failed or lost, of all slots (\S+ m?s) 0 \+\1", " ".join(row))
+    assert any(re.fullmatch(r"Wasted, of all slots (\S+ m?s) 0 \+\1", " ".join(row))
                for row in views.rows("changes"))
     page.requests_may_fail = True
     views.show("gantt", other=99)

@@ -56,6 +56,7 @@ def test_a_job_is_launched_watched_and_retried(farm, page):
     # The address says it all, and the token outlasts a reload.
     page.driver.refresh()
     page.find("h2", "attempt 1")
+    assert page.texts(".page .badge") == ["failed", "succeeded", "failed"]
     page.find(".output", "progress: 40 meshing")
 
 
@@ -93,11 +94,20 @@ def test_crashes_and_stacks_are_shown_and_users_text_stays_text(farm, page, prog
     shows(".last-words")
     shows(".diagnosis p", f"./{MARKUP}")
     shows(".culprit", f"crash_subject.c:{BAD_STORE}")
+    shows("h2", "SIGSEGV a null pointer was used")
     page.click("a", "Open task 1.0")
+    shows("h2", "SIGSEGV at address 0x10: a null pointer was used")
     shows(".culprit", "*nowhere = 1;")
     shows(".diagnosis h3", "of <i>subject, at fault")
     page.click("a", "Agents")
     shows(".tag")
+
+
+def test_times_and_sizes_read_as_the_command_has_them(farm, page):
+    page.open(Web(farm))
+    assert page.driver.execute_async_script("""import("halter/format.js").then(({duration, size}) =>
+        arguments[0]([...[0.0359, 12.39, 120, 7530].map(duration), ...[1, 1000, 1280].map(size)]))
+        """) == ["35 ms", "12.3 s", "2 min", "2 h 5 min", "1 byte", "1000 bytes", "1.25 KiB"]
 
 
 def test_agents_and_halted_tasks_take_orders_through_a_restart(farm, page):

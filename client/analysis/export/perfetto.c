@@ -22,7 +22,7 @@ struct track {
 
 /* A JSON string or null, for free(). */
 static char *quote(const char *text) {
-    json_t *string = report_string(text);
+    json_t *string = listing_json_text(text);
     char *quoted = json_dumps(string, JSON_ENCODE_ANY);
     MUST(quoted);
     json_decref(string);

@@ -8,7 +8,7 @@ static json_t *count_json(uint64_t count) {
 }
 
 static json_t *index_json(uint32_t index) {
-    return index == TIMELINE_NONE ? json_null() : json_integer(index);
+    return listing_json_integer(index != TIMELINE_NONE, index);
 }
 
 /* Takes both references, and returns the first with the members of the second. */
@@ -22,8 +22,8 @@ json_t *mpi_site_json(const struct timeline *timeline, uint32_t index) {
         return json_pack("{sn sn sn sn}", "call", "function", "file", "line");
     const struct timeline_site *site = &timeline->sites[index];
     return json_pack("{so so so so}", "call",
-                     report_string(timeline_function_name(timeline, index)), "function",
-                     report_string(site->caller), "file", report_string(site->file), "line",
+                     listing_json_text(timeline_function_name(timeline, index)), "function",
+                     listing_json_text(site->caller), "file", listing_json_text(site->file), "line",
                      index_json(site->line ?: TIMELINE_NONE));
 }
 
@@ -56,8 +56,8 @@ static json_t *ranks_json(const struct analysis *analysis) {
         json_array_append_new(
             array, json_pack("{so so so ss sb so so so so so so so so}", "rank", index_json(i),
                              "task", index_json(analysis->job ? rank->task : TIMELINE_NONE), "host",
-                             report_string(rank->host), "trace", endings[rank->ending], "totals",
-                             rank->has_totals, "busy_seconds", report_seconds(usage.busy),
+                             listing_json_text(rank->host), "trace", endings[rank->ending],
+                             "totals", rank->has_totals, "busy_seconds", report_seconds(usage.busy),
                              "overhead_seconds", report_seconds(usage.overhead), "idle_seconds",
                              report_seconds(usage.idle), "io_seconds", report_seconds(usage.io),
                              "blamed_seconds", report_seconds(analysis->breakdown->blame[i]),
@@ -72,7 +72,7 @@ static json_t *functions_json(const struct analysis *analysis) {
     json_t *object = json_object();
     for (size_t i = 0; i < analysis->breakdown->function_count; i++) {
         const struct breakdown_calls *calls = &analysis->breakdown->functions[i];
-        json_t *name = report_string(analysis->timeline->functions[calls->index].name);
+        json_t *name = listing_json_text(analysis->timeline->functions[calls->index].name);
         json_object_set_new(object, json_string_value(name), calls_json(analysis->timeline, calls));
         json_decref(name);
     }
@@ -93,9 +93,9 @@ static json_t *phases_json(const struct analysis *analysis) {
     json_t *array = json_array();
     for (size_t i = 0; i < analysis->breakdown->phase_count; i++) {
         const struct breakdown_calls *calls = &analysis->breakdown->phases[i];
-        json_t *phase =
-            json_pack("{so so}", "name", report_string(analysis->timeline->phases[calls->index]),
-                      "mpi_seconds", report_seconds(calls->mpi));
+        json_t *phase = json_pack("{so so}", "name",
+                                  listing_json_text(analysis->timeline->phases[calls->index]),
+                                  "mpi_seconds", report_seconds(calls->mpi));
         json_array_append_new(array, joined(phase, calls_json(analysis->timeline, calls)));
     }
     return array;

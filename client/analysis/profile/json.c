@@ -27,14 +27,14 @@ static json_t *kinds_json(const struct hotspots *hotspots) {
 static json_t *hotspot_json(const struct hotspots *hotspots, const struct hotspot *hotspot) {
     const struct profile_function *function = hotspot->function;
     const struct profile_line *line = hotspot->line;
-    json_t *item =
-        json_pack("{so so so* so sf sf sf sf sf so}", "function", report_string(function->name),
-                  "file", report_string(line ? line->file : function->file), "line",
-                  line ? json_integer(line->line) : NULL, "module", report_string(function->module),
-                  "self_percent", hotspots_percent(hotspots, hotspot->self.sum), "total_percent",
-                  hotspots_percent(hotspots, hotspot->total.sum), "self_seconds", hotspot->self.sum,
-                  "total_seconds", hotspot->total.sum, "idle_seconds",
-                  hotspot->total_kinds[PROFILE_IDLE], "per_task", spread_json(&hotspot->self));
+    json_t *item = json_pack(
+        "{so so so* so sf sf sf sf sf so}", "function", listing_json_text(function->name), "file",
+        listing_json_text(line ? line->file : function->file), "line",
+        line ? json_integer(line->line) : NULL, "module", listing_json_text(function->module),
+        "self_percent", hotspots_percent(hotspots, hotspot->self.sum), "total_percent",
+        hotspots_percent(hotspots, hotspot->total.sum), "self_seconds", hotspot->self.sum,
+        "total_seconds", hotspot->total.sum, "idle_seconds", hotspot->total_kinds[PROFILE_IDLE],
+        "per_task", spread_json(&hotspot->self));
     MUST(item);
     return item;
 }

@@ -12,7 +12,7 @@ enum {
 
 /* The title of the first of the three columns that end a table, unless there is only one task. */
 static const char *spread_title(const struct hotspots *hotspots) {
-    return hotspots->tasks > 1 ? "LEAST" : NULL;
+    return hotspots->tasks > 1 ? "MIN" : NULL;
 }
 
 static void write_spread(const struct hotspots *hotspots, const struct hotspot_time *time,
@@ -35,7 +35,7 @@ static void write_kinds(const struct hotspots *hotspots, struct page *page) {
                                           {"TIME", true, 0},
                                           {spread_title(hotspots), true, 0},
                                           {"MEAN", true, 0},
-                                          {"MOST", true, 0},
+                                          {"MAX", true, 0},
                                           {0}};
     page_table(page, columns);
     for (int kind = 0; kind < PROFILE_IDLE; kind++) {
@@ -83,9 +83,9 @@ static void write_hotspots(const struct hotspots *hotspots, const struct buffer 
         {"FUNCTION", false, page->is_full ? 0 : WIDEST - (has_lines ? WIDEST_LINE : 0)},
         {"OWN", true, 0},
         {"TOTAL", true, 0},
-        {hotspots->tasks > 1 ? "LEAST" : "TIME", true, 0},
+        {hotspots->tasks > 1 ? "MIN" : "TIME", true, 0},
         {hotspots->tasks > 1 ? "MEAN" : NULL, true, 0},
-        {"MOST", true, 0},
+        {"MAX", true, 0},
         {0},
     };
     size_t shown = page_rows(page, count, USUAL_ROWS);

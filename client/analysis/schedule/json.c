@@ -26,9 +26,9 @@ static json_t *stints_json(const struct schedule *schedule, const struct buffer 
         json_array_append_new(
             array,
             json_pack("{sI so sI so si sf sf sf ss}", "task", (json_int_t)stint->task, "label",
-                      report_string(schedule_label(schedule, stint->task)), "attempt",
+                      listing_json_text(schedule_label(schedule, stint->task)), "attempt",
                       (json_int_t)stint->number, "agent",
-                      report_string(SCHEDULE_AGENTS(schedule)[stint->agent].name), "slots",
+                      listing_json_text(SCHEDULE_AGENTS(schedule)[stint->agent].name), "slots",
                       stint->slots, "ready", seconds(stint->ready), "start", seconds(stint->start),
                       "seconds", seconds(stint_time(stint)), "outcome", stint_outcome(stint)));
     }
@@ -53,7 +53,7 @@ static json_t *agents_json(const struct schedule *schedule) {
         const struct schedule_agent *agent = &SCHEDULE_AGENTS(schedule)[i];
         json_array_append_new(
             array,
-            json_pack("{so sI sI sf sf}", "name", report_string(agent->name), "slots",
+            json_pack("{so sI sI sf sf}", "name", listing_json_text(agent->name), "slots",
                       (json_int_t)agent->slot_count, "attempts", (json_int_t)agent->stint_count,
                       "slot_seconds", seconds(agent->busy), "median_run", seconds(agent->median)));
     }

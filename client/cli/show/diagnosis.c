@@ -81,7 +81,9 @@ static bool has_data_address(const halter_diagnosis *diagnosis) {
            (diagnosis->signal == SIGSEGV || diagnosis->signal == SIGBUS);
 }
 
-static const char *find_meaning(const halter_diagnosis *diagnosis) {
+const char *diagnosis_meaning(const halter_diagnosis *diagnosis) {
+    if (!diagnosis || diagnosis->kind != HALTER_DIAGNOSIS_CRASH)
+        return NULL;
     if (diagnosis->signal == SIGSEGV && has_data_address(diagnosis) &&
         diagnosis->fault_address < NULL_REACH)
         return "a null pointer was used";
@@ -102,7 +104,7 @@ static void print_headline(const struct page *page, const char *program) {
     if (diagnosis->kind == HALTER_DIAGNOSIS_CRASH)
         console_line(page->descriptor, COLOUR_RED, "  %s got %s%s: %s", program,
                      text_signal(diagnosis->signal).text, address ?: "",
-                     detail ?: find_meaning(diagnosis));
+                     detail ?: diagnosis_meaning(diagnosis));
     else if (diagnosis->kind == HALTER_DIAGNOSIS_RUNTIME_ERROR)
         console_line(page->descriptor, COLOUR_RED, "  %s stopped: %s", program,
                      detail ?: "its runtime found an error");
@@ -247,6 +249,7 @@ json_t *diagnosis_json(const halter_diagnosis *diagnosis) {
                               ? json_sprintf("0x%" PRIx64, diagnosis->fault_address)
                               : json_null()},
         {"detail", listing_json_text(diagnosis->detail)},
+        {"meaning", listing_json_text(diagnosis_meaning(diagnosis))},
         {"stacks", stacks},
         {"notes", listing_json_texts(diagnosis->notes)},
         {0},

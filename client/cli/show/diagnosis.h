@@ -21,4 +21,7 @@ const halter_stack *diagnosis_main_stack(const halter_diagnosis *diagnosis);
 /* "crash", "heap-error" and so on. */
 const char *diagnosis_kind_name(halter_diagnosis_kind kind);
 
+/* What a crash's signal says, such as "a null pointer was used". NULL for anything else. */
+const char *diagnosis_meaning(const halter_diagnosis *diagnosis);
+
 json_t *diagnosis_json(const halter_diagnosis *diagnosis);

@@ -8,7 +8,7 @@ import {basename, placeName, plural, size} from "halter/format.js";
  * @typedef {{role: string, program: ?string, pid: ?number, thread: ?number, blocks: ?number,
  *     bytes: ?number, truncated: boolean, frames: Frame[]}} Stack
  * @typedef {{kind: string, signal: ?string, fault_address: ?string, detail: ?string,
- *     stacks: Stack[], notes: string[]}} Diagnosis
+ *     meaning: ?string, stacks: Stack[], notes: string[]}} Diagnosis
  * @typedef {{stack: number, frame: number, source: ?string}} Culprit
  */
 
@@ -28,7 +28,7 @@ export const KINDS = {
  */
 export function frameText(frame) {
     const {function: name, file, module, address, inlined} = frame;
-    return [h("code", {class: "function"}, name ?? address ?? "?"), " ",
+    return [h("code", {class: "function"}, name ?? address ?? (module ? "somewhere in" : "?")), " ",
         h("code", {class: "muted", title: file ?? module}, placeName(frame), inlined && " (inlined)")];
 }
 
@@ -79,12 +79,13 @@ function stackTitle({role, thread, program, blocks, bytes}) {
 }
 
 /**
- * "SIGSEGV, a null pointer was used"
+ * "SIGSEGV at address 0x10: a null pointer was used"
  * @param {Diagnosis} diagnosis
  */
-export function particulars({kind, signal, fault_address, detail}) {
-    return [kind !== "timeout" && signal, detail ?? (fault_address && `at ${fault_address}`)]
-        .filter(Boolean).join(", ");
+export function particulars({kind, signal, fault_address, detail, meaning}) {
+    // For the other signals it is the instruction's, and the kernel gives 0 for one that it does not know.
+    const address = Number(fault_address) && /SEGV|BUS/.test(signal ?? "") ? ` at address ${fault_address}` : "";
+    return [kind !== "timeout" && signal && signal + address, detail ?? meaning].filter(Boolean).join(": ");
 }
 
 /**

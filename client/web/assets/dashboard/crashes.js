@@ -14,7 +14,7 @@ import {card, command, empty, loading, sentence} from "halter/ui.js";
  * @typedef {{tasks: string, count: number, state: import("halter/ui.js").State, held: ?string,
  *     reason: ?string, exit_code: ?number, signal: ?string, kind: ?string, detail: ?string,
  *     example: number, debug: ?string, frames: import("halter/code/frames.js").Frame[],
- *     culprit: ?import("halter/code/frames.js").Culprit,
+ *     meaning: ?string, culprit: ?import("halter/code/frames.js").Culprit,
  *     task: ?import("halter/farm.js").Task}} Group
  */
 
@@ -41,7 +41,8 @@ function cause({kind, reason, signal, exit_code}) {
  * @param {string} lastWords
  */
 function drawGroup(job, group, lastWords) {
-    const {count, state, detail, example, tasks, held, frames, debug, task} = group;
+    const {count, state, example, tasks, held, frames, debug, task} = group;
+    const detail = group.detail ?? group.meaning;
     const toDebugger = task?.state === "held"
         ? h("a", {class: "button", href: `#/jobs/${job}/debug?tasks=${example}`}, "Debug")
         : debug && rerunButton(job, example);

@@ -59,7 +59,7 @@ const RANK_ACTIVITIES = [
 
 const SLOT_ACTIVITIES = [
     {key: "busy", label: "Busy", colour: "series-1"},
-    {key: "overhead", label: "Failed or lost", colour: "failed"},
+    {key: "overhead", label: "Wasted", colour: "failed"},
     {key: "idle", label: "Idle", colour: "waiting"},
 ];
 
@@ -200,7 +200,8 @@ export class Run {
     /** @param {number} site */
     siteName(site) {
         const {call, caller, ...place} = this.legend.sites[site];
-        return place.file ? `${call} at ${placeName(place)}` : caller ? `${call} in ${caller}` : call;
+        const where = placeName(place) || caller;
+        return where ? `${call} at ${where}` : call;
     }
 
     /** @param {number} task */

@@ -52,7 +52,7 @@ function spread(grid, {plane, title, format, ink}) {
             context.lineJoin = "round";
             context.stroke();
         },
-        tell: at => ["Least", "Mean", "Most"].map((label, row) => `${label}: ${format(at(plane, row))}`),
+        tell: at => ["Min", "Mean", "Max"].map((label, row) => `${label}: ${format(at(plane, row))}`),
     };
 }
 

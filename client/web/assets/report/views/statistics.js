@@ -69,7 +69,7 @@ export default view({
         figure.show(
             h("dl", {class: "report-tiles"}, tiles.map(([label, value]) =>
                 h("div", null, h("dt", null, label), h("dd", null, value)))),
-            spreads.length > 0 && table(["Over the whole job", "Attempts", "Least", "Median", "95%", "Most"],
+            spreads.length > 0 && table(["Over the whole job", "Attempts", "Min", "Median", "95%", "Max"],
                 spreads.map(({name, count, least, median, high, most}) =>
                     [name, number(count), ...[least, median, high, most].map(lapse)])),
             table(["", ...run.activities.map(({label}) => label),
