@@ -7,6 +7,7 @@ from signal import SIGCONT, SIGSTOP
 
 import pytest
 
+from debugging import quicken
 from harness import SANITIZERS, is_alive, process_state, wait_for
 from sources import line_with
 
@@ -42,6 +43,7 @@ class Calls:
 
 @pytest.fixture
 def calls(farm, program):
+    quicken(farm)
     return Calls(farm, program("calls", halter=True))
 
 

@@ -7,13 +7,15 @@ import time
 import pytest
 
 from harness import is_alive, wait_for
-
-GATE = "while [ ! -e gate ]; do sleep 0.02; done"
+from workloads import AWAIT_GO, go
 
 
 @pytest.fixture(autouse=True)
 def daemons(farm, request):
-    return farm.coordinator(*getattr(request, "param", [])), farm.agent()
+    if hasattr(request, "param"):
+        leases = request.getfixturevalue("leases")
+        return farm.coordinator("--lease", request.param, env=leases.env), farm.agent()
+    return farm.start()
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def agent(daemons):
     return daemons[1]
 
 
-short_lease = pytest.mark.parametrize("daemons", [["--lease", "1s"]], indirect=True, ids=["1s"])
+short_lease = pytest.mark.parametrize("daemons", ["1s"], indirect=True)
 
 
 def finish(farm, *args, status=0):
@@ -146,7 +148,7 @@ def test_output_folders_follow_the_umask(farm):
 def test_output_passes_over_tasks_that_never_started(farm):
     """There are far too many to list before the harness gives up on a command."""
     job = farm.submit("--array", "0-99999999%1", "--", "sh", "-c",
-                      f"echo {{}}; test {{}} = 0 || {GATE}")
+                      f"echo {{}}; test {{}} = 0 || {AWAIT_GO}")
     wait_for(lambda: farm.output(job) == b"0\n1\n", "two tasks' output")
     assert " 99999999 unfinished tasks" in farm.halter("output", job).err
     assert ": 9 unfinished tasks" in farm.halter("output", f"{job}.0-9").err
@@ -163,7 +165,7 @@ def test_output_passes_over_tasks_that_never_started(farm):
 def test_output_selects_a_retried_task_by_its_latest_attempt(farm):
     job = farm.submit("--retries", 1, "--array", "0-1", "--", "sh", "-c",
                       "echo {}.$HALTER_ATTEMPT; test $HALTER_ATTEMPT = 2 || exit; "
-                      f"test {{}} = 0 || {GATE}")
+                      f"test {{}} = 0 || {AWAIT_GO}")
     wait_for(lambda: farm.output(job) == b"0.2\n1.2\n", "both second attempts")
     farm.wait_for_state(job, "succeeded")
     farm.halter("cancel", job)
@@ -180,52 +182,53 @@ def test_each_attempt_keeps_its_output(farm):
 
 
 def test_output_follows_tasks_that_have_yet_to_start(farm):
-    job = farm.submit("--array", "0-3%1", "--", "sh", "-c", f"echo a{{}}; {GATE}; echo b{{}}")
+    job = farm.submit("--array", "0-3%1", "--", "sh", "-c", f"echo a{{}}; {AWAIT_GO}; echo b{{}}")
     follower = farm.spawn_halter("output", job, "--follow")
     follower.wait_for_output("a0\n")
     so_far = farm.halter("output", job)
     assert so_far.out == "a0\n" and "4 unfinished tasks" in so_far.err
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert follower.wait(0).out == "a0\nb0\na1\nb1\na2\nb2\na3\nb3\n"
 
 
 def test_following_never_joins_two_attempts(farm):
     job = farm.submit("--retries", 1, "--", "sh", "-c",
-                      f"echo $HALTER_ATTEMPT; {GATE}; test $HALTER_ATTEMPT = 2")
+                      f"echo $HALTER_ATTEMPT; {AWAIT_GO}; test $HALTER_ATTEMPT = 2")
     to_stdout = farm.spawn_halter("output", job, "--follow")
     to_folder = farm.spawn_halter("output", job, "--follow", "-o", ".")
     file = farm.cwd / f"{job}.0.stdout"
     to_stdout.wait_for_output("1\n")
     wait_for(lambda: file.exists() and file.read_text() == "1\n", "the first attempt's file")
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert to_stdout.wait(125).out == "1\n" and "run again" in to_stdout.err
     to_folder.wait(0)
     assert file.read_text() == "2\n"
 
 
-def follow_until_lost(farm, agent, *option_lists):
-    job = farm.submit("sh", "-c", f"echo before; {GATE}; echo after $HALTER_ATTEMPT")
+def follow_until_lost(farm, agent, leases, *option_lists):
+    job = farm.submit("sh", "-c", f"echo before; {AWAIT_GO}; echo after $HALTER_ATTEMPT")
     followers = [farm.spawn_halter("output", job, "--follow", *options) for options in option_lists]
     for follower in followers:
         follower.wait_for_output("before\n")
     agent.signal(signal.SIGSTOP)
-    farm.wait_for_state(job, "waiting")
+    with leases.running():
+        wait_for(lambda: not farm.agents(), "its lease to end")
     return followers
 
 
 @short_lease
-def test_following_carries_on_when_a_lost_attempt_comes_back(farm, agent):
-    followers = follow_until_lost(farm, agent, [], ["--attempt", 1])
+def test_following_carries_on_when_a_lost_attempt_comes_back(farm, agent, leases):
+    followers = follow_until_lost(farm, agent, leases, [], ["--attempt", 1])
     followers.append(farm.spawn_halter("output", "last", "--follow"))
     agent.signal(signal.SIGCONT)
     followers[-1].wait_for_output("before\n")
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert [follower.wait(0).out for follower in followers] == ["before\nafter 1\n"] * 3
 
 
 @short_lease
-def test_following_gives_up_on_a_lost_attempt_once_another_starts(farm, agent):
-    latest, first = follow_until_lost(farm, agent, [], ["--attempt", 1])
+def test_following_gives_up_on_a_lost_attempt_once_another_starts(farm, agent, leases):
+    latest, first = follow_until_lost(farm, agent, leases, [], ["--attempt", 1])
     farm.agent()
     assert latest.wait(125).out == "before\n" and "run again" in latest.err
     assert first.wait(0).out == "before\n"
@@ -250,12 +253,12 @@ def test_wait_does_not_take_a_new_job_with_the_same_number_for_its_own(farm, dae
 
 
 def test_cancelling_some_tasks_leaves_the_others(farm):
-    job = farm.submit("--array", "0-5", "--", "sh", "-c", GATE)
+    job = farm.submit("--array", "0-5", "--", "sh", "-c", AWAIT_GO)
     pid = farm.wait_for_state(job, "running", 1)["pid"]
     assert "cancelled 3 tasks" in farm.halter("cancel", f"{job}.1,4-5").err
     farm.wait_for_state(job, "cancelled", 1)
     assert not is_alive(pid)
-    (farm.cwd / "gate").touch()
+    go(farm)
     assert "3 succeeded, 3 cancelled" in farm.halter("wait", job, status=130).err
     assert "nothing was cancelled" in farm.halter("cancel", job).err
 

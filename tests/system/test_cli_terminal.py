@@ -12,8 +12,8 @@ from contextlib import suppress
 import pytest
 
 from harness import wait_for
+from workloads import AWAIT_GO, go
 
-GATE = "while [ ! -e gate ]; do sleep 0.02; done"
 COLUMNS = 80
 
 
@@ -66,9 +66,9 @@ def terminal(farm):
 def test_the_bar_shows_counts_and_time_left_and_leaves_no_trace(farm, terminal):
     farm.start()
     run = terminal.spawn(f"halter run --array 0-9%1 sh -c "
-                         f"'[ {{}} = 0 ] && sleep 0.5 || {GATE}; echo line {{}}'")
+                         f"'[ {{}} = 0 ] && sleep 0.5 || {AWAIT_GO}; echo line {{}}'")
     terminal.wait_for_line(r"^\[#+-+\] 1/10 done, 1 running, \d+ s left$")
-    (farm.cwd / "gate").touch()
+    go(farm)
     run.wait(0)
     *output, summary, last = terminal.screen()
     assert output == [f"line {task}" for task in range(10)]
@@ -77,9 +77,9 @@ def test_the_bar_shows_counts_and_time_left_and_leaves_no_trace(farm, terminal):
 
 def test_the_bar_keeps_off_an_unfinished_line(farm, terminal):
     farm.start()
-    run = terminal.spawn(f"halter run sh -c '{GATE}; printf half; sleep 0.5; echo way'")
+    run = terminal.spawn(f"halter run sh -c '{AWAIT_GO}; printf half; sleep 0.5; echo way'")
     terminal.wait_for_line("job 1: running")
-    (farm.cwd / "gate").touch()
+    go(farm)
     run.wait(0)
     assert terminal.screen() == ["halfway", ""]
 
@@ -92,9 +92,9 @@ def test_there_is_no_bar_when_another_program_has_the_output(farm, terminal):
 
 def test_wait_shows_the_bar(farm, terminal):
     farm.start()
-    waiter = terminal.spawn(f"halter wait {farm.submit('--array', '0-2', 'sh', '-c', GATE)}")
+    waiter = terminal.spawn(f"halter wait {farm.submit('--array', '0-2', 'sh', '-c', AWAIT_GO)}")
     terminal.wait_for_line("0/3 done, 2 running")
-    (farm.cwd / "gate").touch()
+    go(farm)
     waiter.wait(0)
 
 
@@ -120,15 +120,16 @@ def test_a_lost_task_starts_over_after_a_message(farm, terminal):
     assert "attempt 1 does not count" in messages[0] and "attempt 2" in messages[-1]
 
 
-def test_a_lost_attempt_that_comes_back_goes_on_from_where_it_was(farm, terminal):
-    farm.coordinator("--lease", "1s")
+def test_a_lost_attempt_that_comes_back_goes_on_from_where_it_was(farm, terminal, leases):
+    farm.coordinator("--lease", "1s", env=leases.env)
     agent = farm.agent()
-    run = terminal.spawn(f"halter run sh -c 'echo before; {GATE}; echo after $HALTER_ATTEMPT'")
+    run = terminal.spawn(f"halter run sh -c 'echo before; {AWAIT_GO}; echo after $HALTER_ATTEMPT'")
     terminal.wait_for_line("^before")
     agent.signal(signal.SIGSTOP)
-    terminal.wait_for_line("was lost")
+    with leases.running():
+        terminal.wait_for_line("was lost")
     agent.signal(signal.SIGCONT)
-    (farm.cwd / "gate").touch()
+    go(farm)
     run.wait(0)
     assert [line for line in terminal.screen() if not line.startswith("halter:")] == [
         "before", "after 1", ""]
@@ -136,10 +137,10 @@ def test_a_lost_attempt_that_comes_back_goes_on_from_where_it_was(farm, terminal
 
 def test_the_bar_follows_what_tasks_report(farm, terminal):
     farm.start()
-    report = f"sh -c 'echo progress: 50 meshing >> $HALTER_LOG; {GATE}'"
-    run = terminal.spawn(f"halter run {report}; rm gate; halter run --array 0-3 {report}")
+    report = f"sh -c 'echo progress: 50 meshing >> $HALTER_LOG; {AWAIT_GO}'"
+    run = terminal.spawn(f"halter run {report}; rm go; halter run --array 0-3 {report}")
     terminal.wait_for_line(r"^\[#{10}-{10}\] job 1: running, \d+ s so far: 50% meshing$")
-    (farm.cwd / "gate").touch()
+    go(farm)
     terminal.wait_for_line(r"^\[#{5}-{15}\] 0/4 done, 2 running, .*; task [01]: 50% mesh")
-    (farm.cwd / "gate").touch()
+    go(farm)
     run.wait(0)

@@ -99,7 +99,8 @@ def test_the_library_neither_prints_nor_exits_nor_handles_signals(farm, prefix):
     linked = symbols("--defined-only", prefix / "lib/libhalter.so")
     objects = [path for folder in ("common", "proto", "client/lib")
                for path in (BUILD / folder).rglob("*.c.o") if path.parent.name != "host"]
-    culprits = [path for path in objects if symbols("-u", path) & {"stdout", "stderr", "exit"}]
+    culprits = set(re.findall(r"^(.*): +U (?:stdout|stderr|exit)$",
+                              farm.execute("nm", "-Au", *objects).out, re.MULTILINE))
     assert culprits and not symbols("-g", "--defined-only", *culprits) & linked
 
 

@@ -1,6 +1,7 @@
 """Which agent gets which task, and when."""
 
 import collections
+import time
 
 import pytest
 
@@ -82,6 +83,14 @@ def test_more_slots_than_descriptors_are_throttled(farm):
 
 # ---- An agent on which a job cannot start
 
+@pytest.fixture
+def instant(clock):
+    """For an agent whose tasks end in no time. A slow exit 127 is not a failure to start."""
+    date = clock("halter-keeper", kind=time.CLOCK_REALTIME)
+    date.stop()
+    return date.env
+
+
 BROKEN_ON_A1 = {
     "exit 127": '[ "$HALTER_AGENT" != a1 ] || exit 127',
     "exit 126": '[ "$HALTER_AGENT" != a1 ] || exit 126',
@@ -89,8 +98,9 @@ BROKEN_ON_A1 = {
 
 
 @pytest.mark.parametrize("failure", BROKEN_ON_A1)
-def test_a_broken_agent_stops_getting_the_job(farm, failure):
-    farm.start()
+def test_a_broken_agent_stops_getting_the_job(farm, instant, failure):
+    farm.coordinator()
+    farm.agent(env=instant)
     farm.agent()
     run = farm.halter("run", "--array", "0-39", *script(
         COUNT_START, '[ "$HALTER_AGENT" != a1 ] || touch go', BROKEN_ON_A1[failure], AWAIT_GO,
@@ -102,7 +112,7 @@ def test_a_broken_agent_stops_getting_the_job(farm, failure):
     assert farm.halter("run", "--agent", "a1", "echo", "other jobs").out == "other jobs\n"
 
 
-def test_an_agent_that_lacks_a_library_is_named(farm, network):
+def test_an_agent_that_lacks_a_library_is_named(farm, network, instant):
     library = farm.path("lib/libneeded.so")
     library.parent.mkdir()
     farm.execute("gcc", "-shared", "-x", "c", "-o", library, "-",
@@ -113,7 +123,7 @@ def test_an_agent_that_lacks_a_library_is_named(farm, network):
     hub, bare = network.host("hub"), network.host("bare")
     network.hide(bare, library.parent)
     hub.coordinator("--listen", hub.address)
-    bare.agent(name="bare")
+    bare.agent(name="bare", env=instant)
     hub.agent(name="whole")
     hub.halter("run", "--array", "0-99", "--", "./app")
     assert agents_of(hub, "last") == {"whole": 100}

@@ -147,18 +147,18 @@ class Farm:
             # Listening comes first, or the question could be answered from a stopped farm.
             return is_listening(daemon.pid) and self._ask_for_agents() is not None
         self.sandbox.beside_coordinator[self.dir] = self
-        return self._daemon("coordinator", is_ready, ["coordinator", *args], ready, options)
+        return self._daemon("coordinator", "serving the farm", is_ready, ["coordinator", *args],
+                            ready, options)
 
     def agent(self, *args, name=None, slots=2, ready=True, **options):
         """Starts `halter agent`, named a1, a2 and so on unless `name` is given."""
         def is_ready(daemon):
             asker = self.sandbox.beside_coordinator.get(self.dir, self)
-            worth_asking = "connected as" in daemon.log or "--log-level" in args
-            return worth_asking and any(agent["pid"] == daemon.pid and agent["connected"]
-                                        for agent in asker._ask_for_agents() or [])
+            return any(agent["pid"] == daemon.pid and agent["connected"]
+                       for agent in asker._ask_for_agents() or [])
         name = name or f"a{next(self.sandbox.agent_numbers)}"
         command = ["agent", "--name", name, "--slots", slots, *args]
-        return self._daemon(name, is_ready, command, ready, options)
+        return self._daemon(name, "connected as", is_ready, command, ready, options)
 
     def start(self, *agent_args, slots=2):
         """A coordinator and one agent, which it returns in that order."""
@@ -168,8 +168,8 @@ class Farm:
         result = self.halter("agents", "--json", status=None)
         return result.json() if result.returncode == 0 else None
 
-    def _daemon(self, name, is_ready, args, ready, options):
-        daemon = Daemon(name, is_ready, words([self.executable, *args]), self.popen,
+    def _daemon(self, name, greeting, is_ready, args, ready, options):
+        daemon = Daemon(name, greeting, is_ready, words([self.executable, *args]), self.popen,
                         self.sandbox.new_log(name), **options)
         self.sandbox.processes.append(daemon)
         return daemon.wait_ready() if ready else daemon

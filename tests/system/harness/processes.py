@@ -197,19 +197,31 @@ class Process:
 
 
 class Daemon(Process):
-    """A coordinator or an agent. `is_ready` takes the daemon."""
+    """A coordinator or an agent. When it starts, `greeting` in its log shows that it is ready.
+    Otherwise `is_ready` is asked, which takes the daemon and costs a command."""
 
-    def __init__(self, name, is_ready, *args, **options):
+    def __init__(self, name, greeting, is_ready, *args, **options):
         self.name = name
+        self._greeting = greeting
         self._is_ready = is_ready
         super().__init__(*args, **options)
+
+    def start(self):
+        self._is_new = True
+        self._greetings = self.log.count(self._greeting) if hasattr(self, "popen") else 0
+        return super().start()
 
     @property
     def log(self):
         return self.err
 
     def wait_ready(self):
-        self.wait_until(lambda: self._is_ready(self), f"{self.name} was ready")
+        if self._is_new and "--log-level" not in self.args:
+            self.wait_until(lambda: self.log.count(self._greeting) > self._greetings,
+                            f"{self.name} was ready")
+        else:
+            self.wait_until(lambda: self._is_ready(self), f"{self.name} was ready")
+        self._is_new = False
         return self
 
     def restart(self, number=SIGKILL):
