@@ -264,13 +264,13 @@ static bool open_for_work(struct server *server, struct error *error) {
         return true;
     if (!tenancy_mark(server->tenancy, error))
         return false;
-    for (size_t i = 0; i < server->doorway.address_count; i++)
-        log_info("serving the farm in %s at %s", server->settings->folder,
-                 address_format(&server->doorway.addresses[i]).text);
     sweeper_look_for_drafts_soon(server);
     struct error cause;
     if (!begin_work(server, &cause))
         pause_work(server, &cause);
+    for (size_t i = 0; i < server->doorway.address_count; i++)
+        log_info("serving the farm in %s at %s", server->settings->folder,
+                 address_format(&server->doorway.addresses[i]).text);
     return true;
 }
 
