@@ -5,6 +5,7 @@
 
 #include "client/lib/client.h"
 #include "client/lib/origin.h"
+#include "client/lib/pool.h"
 #include "client/lib/remote.h"
 #include "client/lib/request.h"
 #include "common/clock.h"
@@ -25,7 +26,7 @@ _Static_assert((int)HALTER_SGE == WIRE__BATCH_SYSTEM__SGE &&
 
 struct halter_alloc_list {
     Wire__Envelope *answer;
-    struct buffer blocks; /* void *: what `allocs` point to, apart from the answer */
+    struct pool pool; /* what `allocs` point to, apart from the answer */
     size_t count;
     halter_alloc_info allocs[];
 };
@@ -97,17 +98,9 @@ int halter_alloc_remove(halter_client *client, uint64_t id, halter_error *error)
     return HALTER_OK;
 }
 
-/* Zeroed, with room for one more, and freed with the list. */
-static void *keep_array(halter_alloc_list *list, size_t count, size_t size) {
-    void *block = calloc(count + 1, size);
-    if (block && buffer_append(&list->blocks, &block, sizeof block))
-        return block;
-    free(block);
-    return NULL;
-}
-
 static const char *const *split(halter_alloc_list *list, ProtobufCBinaryData argz) {
-    char **words = keep_array(list, argz_count((char *)argz.data, argz.len), sizeof *words);
+    char **words =
+        pool_allocate(&list->pool, argz_count((char *)argz.data, argz.len) + 1, sizeof *words);
     if (words)
         argz_extract((char *)argz.data, argz.len, words);
     return (const char *const *)words;
@@ -117,7 +110,7 @@ static bool describe(halter_alloc_list *list, const Wire__Alloc *alloc, struct e
     const Wire__AllocSpec *spec = alloc->spec;
     if (!alloc_spec_check(spec, error))
         return false;
-    halter_batch_job *jobs = keep_array(list, alloc->n_jobs, sizeof *jobs);
+    halter_batch_job *jobs = pool_allocate(&list->pool, alloc->n_jobs, sizeof *jobs);
     for (size_t i = 0; jobs && i < alloc->n_jobs; i++)
         jobs[i] = (halter_batch_job){.id = alloc->jobs[i]->id,
                                      .state = (halter_batch_state)alloc->jobs[i]->state,
@@ -138,7 +131,7 @@ static bool describe(halter_alloc_list *list, const Wire__Alloc *alloc, struct e
                     .arguments = split(list, spec->arguments),
                     .tags = split(list, spec->tags)},
     };
-    return (jobs && info->options.arguments && info->options.tags) || fail_memory(error);
+    return !list->pool.failed || fail_memory(error);
 }
 
 halter_alloc_list *halter_list_allocs(halter_client *client, halter_error *error) {
@@ -172,7 +165,7 @@ const halter_alloc_info *halter_alloc_list_at(const halter_alloc_list *list, siz
 void halter_alloc_list_free(halter_alloc_list *list) {
     if (!list)
         return;
-    buffer_free_pointers(&list->blocks);
+    pool_free(&list->pool);
     codec_free(list->answer);
     free(list);
 }

@@ -81,6 +81,10 @@ void *boundary_null(halter_error *error, const struct error *failure) {
     return NULL;
 }
 
+bool boundary_relay(struct error *error, const halter_error *failure) {
+    return fail(error, (enum error_code)failure->code, "%s", failure->message);
+}
+
 int64_t boundary_duration(int64_t milliseconds) {
     return MIN(milliseconds, CENTURY / MILLISECOND) * MILLISECOND;
 }

@@ -11,6 +11,9 @@ int boundary_code(halter_error *error, const struct error *failure);
 /* Likewise, for a function that returns a pointer. */
 void *boundary_null(halter_error *error, const struct error *failure);
 
+/* The other way, for a caller of halter.h within Halter. Returns false. */
+bool boundary_relay(struct error *error, const halter_error *failure);
+
 static inline double boundary_seconds(int64_t microseconds) {
     return (double)microseconds / 1e6;
 }

@@ -208,15 +208,6 @@ int halter_job_set_agent(halter_job *job, const char *name) {
     return draft_outcome(job);
 }
 
-int halter_job_set_debug(halter_job *job, bool debug) {
-    struct draft *draft = draft_edit(job);
-    if (draft) {
-        draft->spec.has_debug = true;
-        draft->spec.debug = debug;
-    }
-    return draft_outcome(job);
-}
-
 int halter_job_set_timeout(halter_job *job, int64_t milliseconds) {
     struct draft *draft = draft_edit(job);
     if (draft && milliseconds < HALTER_FOREVER) {
@@ -244,33 +235,6 @@ int halter_job_set_retries(halter_job *job, uint32_t retries) {
     if (draft) {
         draft->spec.has_retries = true;
         draft->spec.retries = retries;
-    }
-    return draft_outcome(job);
-}
-
-int halter_job_set_line_buffered(halter_job *job, bool line_buffered) {
-    struct draft *draft = draft_edit(job);
-    if (draft) {
-        draft->spec.has_line_buffered = true;
-        draft->spec.line_buffered = line_buffered;
-    }
-    return draft_outcome(job);
-}
-
-int halter_job_set_trace(halter_job *job, bool trace) {
-    struct draft *draft = draft_edit(job);
-    if (draft) {
-        draft->spec.has_trace = true;
-        draft->spec.trace = trace;
-    }
-    return draft_outcome(job);
-}
-
-int halter_job_set_profile(halter_job *job, bool profile) {
-    struct draft *draft = draft_edit(job);
-    if (draft) {
-        draft->spec.has_profile = true;
-        draft->spec.profile = profile;
     }
     return draft_outcome(job);
 }

@@ -149,7 +149,7 @@ halter_task *halter_job_add_call(halter_job *job, const char *function, const vo
     call.input = (ProtobufCBinaryData){size, (uint8_t *)input};
     Wire__Record record = WIRE__RECORD__INIT;
     record.call = &call;
-    halter_task *task = draft_add_task(job, &record);
+    halter_task *task = record_add(job, &record);
     if (!task)
         return NULL;
     struct draft *draft = record_draft(job);

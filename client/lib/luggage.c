@@ -82,7 +82,7 @@ int halter_task_add_fetch(halter_task *task, const char *pattern) {
     Wire__Record more = WIRE__RECORD__INIT;
     more.cargo = &cargo;
     task->job->luggage.is_used = true;
-    return draft_amend_task(task, &more);
+    return record_amend(task, &more);
 }
 
 /* ---- What all the tasks share */

@@ -39,7 +39,7 @@ int record_outcome(const halter_task *task) {
     return draft ? draft->mistake.code : HALTER_INVALID;
 }
 
-halter_task *draft_add_task(halter_job *job, const Wire__Record *record) {
+halter_task *record_add(halter_job *job, const Wire__Record *record) {
     struct draft *draft = record_draft(job);
     if (!draft || (job->is_array && !draft_refuse_mixture(draft)))
         return NULL;
@@ -57,7 +57,7 @@ halter_task *draft_add_task(halter_job *job, const Wire__Record *record) {
     return task_obtain(job, id, &draft->mistake);
 }
 
-int draft_amend_task(halter_task *task, const Wire__Record *more) {
+int record_amend(halter_task *task, const Wire__Record *more) {
     struct draft *draft = edit(task);
     if (draft && spec_check_record(more, &draft->mistake) &&
         !roster_put(&draft->roster, task->id - draft->first_id, more))
@@ -73,7 +73,7 @@ halter_task *halter_job_add_command(halter_job *job, const char *const *argument
         Wire__Record record = WIRE__RECORD__INIT;
         record.has_arguments = true;
         record.arguments = bytes_in(&argz);
-        task = draft_add_task(job, &record);
+        task = record_add(job, &record);
     }
     buffer_free(&argz);
     return task;
@@ -99,7 +99,7 @@ halter_task *halter_job_add_input(halter_job *job, const char *input) {
     record.input = (char *)input;
     record.has_arguments = draft == job->sequel && draft->arguments.size > 0;
     record.arguments = bytes_in(&draft->arguments);
-    halter_task *task = draft_add_task(job, &record);
+    halter_task *task = record_add(job, &record);
     return task && keep_text(draft, &task->label.input, input) ? task : NULL;
 }
 
@@ -109,7 +109,7 @@ int halter_task_set_name(halter_task *task, const char *name) {
     more.name = (char *)name;
     if (draft && (!name || !name[0]))
         fail(&draft->mistake, ERROR_INVALID, "a task's name is empty");
-    else if (draft && draft_amend_task(task, &more) == HALTER_OK)
+    else if (draft && record_amend(task, &more) == HALTER_OK)
         keep_text(draft, &task->label.name, name);
     return record_outcome(task);
 }
@@ -120,7 +120,7 @@ int halter_task_set_cwd(halter_task *task, const char *directory) {
     if (draft && (!directory || !directory[0]))
         fail(&draft->mistake, ERROR_INVALID, "a task's directory is empty");
     else if (draft && (more.directory = origin_resolve(&draft->origin, directory, &draft->mistake)))
-        draft_amend_task(task, &more);
+        record_amend(task, &more);
     free(more.directory);
     return record_outcome(task);
 }
@@ -150,7 +150,7 @@ int halter_task_set_env(halter_task *task, const char *name, const char *value) 
         Wire__Record more = WIRE__RECORD__INIT;
         more.has_overrides = true;
         more.overrides = bytes_in(&overrides);
-        draft_amend_task(task, &more);
+        record_amend(task, &more);
     }
     buffer_free(&overrides);
     return record_outcome(task);
@@ -160,7 +160,7 @@ static int amend_needs(halter_task *task, Wire__Needs needs) {
     needs.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&wire__needs__descriptor);
     Wire__Record more = WIRE__RECORD__INIT;
     more.needs = &needs;
-    return draft_amend_task(task, &more);
+    return record_amend(task, &more);
 }
 
 int halter_task_set_cpus(halter_task *task, unsigned cpus) {
@@ -202,5 +202,5 @@ int halter_task_after(halter_task *task, uint32_t earlier) {
     else if (draft && earlier > task->id && draft == task->job->sequel)
         fail(&draft->mistake, ERROR_INVALID,
              "a task that joins an open job can wait only for tasks that joined before it");
-    return draft_amend_task(task, &more);
+    return record_amend(task, &more);
 }

@@ -15,8 +15,8 @@ bool record_is_unsent(const halter_job *job, uint64_t id);
 /* What a task's setter returns, whether or not it got to edit. */
 int record_outcome(const halter_task *task);
 
-halter_task *draft_add_task(halter_job *job, const Wire__Record *record);
+halter_task *record_add(halter_job *job, const Wire__Record *record);
 
 /* Merges more into the record of a task that has yet to be sent, as roster.h describes. Returns
  * record_outcome. */
-int draft_amend_task(halter_task *task, const Wire__Record *more);
+int record_amend(halter_task *task, const Wire__Record *more);

@@ -37,10 +37,6 @@ struct survey {
     struct index visits_by_key;
 };
 
-static bool relay(const halter_error *failure, struct error *error) {
-    return fail(error, (enum error_code)failure->code, "%s", failure->message);
-}
-
 static bool is_wanted(const struct survey *survey, halter_state state) {
     return state_is_selected((Wire__State)state, survey->selection.states);
 }
@@ -57,7 +53,7 @@ static bool each_task(struct survey *survey, const halter_list_options *options,
         if ((code = halter_listing_next_task(listing, &task, &failure)) == HALTER_OK)
             taken = take(survey, task, error);
     halter_listing_free(listing);
-    return code < 0 ? relay(&failure, error) : taken;
+    return code < 0 ? boundary_relay(error, &failure) : taken;
 }
 
 /* ---- Live tasks */
@@ -190,7 +186,7 @@ static bool add_timed_out(struct survey *survey, struct error *error) {
     halter_error failure;
     halter_selection failed = {survey->selection.ids, 1U << HALTER_FAILED};
     halter_groups *groups = halter_job_groups(survey->job, &failed, &failure);
-    bool done = groups || relay(&failure, error);
+    bool done = groups || boundary_relay(error, &failure);
     const halter_group *group;
     for (size_t i = 0; done && (group = halter_groups_get(groups, i)); i++) {
         halter_list_options options = {.selection = {group->tasks, failed.states},

@@ -30,6 +30,8 @@ static const struct term statuses[] = {
           "task to fail did"},
     {"124", "a task ran past `--timeout`"},
     {"125", "Halter's own error, bad usage included"},
+    {"126, 127", "a task could not start; 127 if its program was not found"},
+    {"128 + N", "a task was killed by signal N; 141 also if the reader of stdout closed it"},
     {"130", "tasks were cancelled, or the command was interrupted"},
     {0},
 };

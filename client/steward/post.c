@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/lib/boundary.h"
 #include "client/steward/steward.h"
 #include "common/clock.h"
 #include "common/daemon.h"
@@ -102,6 +103,6 @@ halter_client *post_connect(const struct post *post, struct error *error) {
     halter_client *client =
         halter_connect_with(&(halter_connect_options){.access = path}, &failure);
     if (!client)
-        fail(error, (enum error_code)failure.code, "%s", failure.message);
+        boundary_relay(error, &failure);
     return client;
 }

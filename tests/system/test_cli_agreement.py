@@ -32,8 +32,8 @@ def test_sets_and_jobs_are_read_and_refused_alike(farm):
     def refusals(names, operand):
         return {refusal(farm, name, operand, *["--", "true"] * (name == "add")) for name in names}
 
-    assert refusals(sets + jobs, 1) == {
-        f"halter: there is no farm in {farm.dir}: `halter up` starts one\n"}
+    [message] = refusals(sets + jobs, 1)
+    assert f"there is no farm in {farm.dir}" in message and "`halter up`" in message
     farm.halter("run", "--array", "0-15,20", "--fetch", "f", "--", "touch", "f")
     assert refusals(sets + jobs, 2) == {
         "halter: there is no job 2 (`halter status` lists them)\n"}

@@ -89,6 +89,7 @@ MISTAKES = [
     ("debug 1.0 -- true", "not both"),
     ("debug 1.0 --from tasks", "not both"),
     ("debug --state failed -- true", "--state is for tasks that the farm has"),
+    ("debug --print-config --batch", "starts no debugger"),
     ("debug 1.0 --timeout 5", "--timeout is for a new job"),
     ("agents debug a1 maybe", "'maybe' is not on or off"),
     ("keys rotate mine", "'mine' is not client or agent"),

@@ -150,6 +150,11 @@ static bool describe_task(struct setup *setup) {
 
 static bool describe(struct setup *setup) {
     const struct invocation *invocation = setup->invocation;
+    const struct debug_options *options = &invocation->debug;
+    if (options->batch || options->script.size > 0 || options->stdio || options->rerun ||
+        options->report)
+        return console_fail(
+            "--print-config starts no debugger, so of the options for one it takes only --listen");
     if (invocation->operands[0])
         return describe_task(setup);
     if (invocation->job.first || (invocation->program && invocation->program[1]))

@@ -9,10 +9,12 @@
 
 #include "client/cli/debug/debug.h"
 #include "client/cli/interrupt.h"
-#include "client/lib/stream.h"
-#include "client/lib/task.h"
+#include "client/lib/boundary.h"
+#include "client/lib/core.h"
 #include "common/clock.h"
 #include "common/elf_file.h"
+#include "common/file.h"
+#include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"
 #include "common/stamp.h"
@@ -29,10 +31,8 @@ enum {
 /* ---- Finding */
 
 static bool consider(const halter_task *task, uint64_t cause, struct dump *dump) {
-    uint64_t size = task->outputs[WIRE__CHANNEL__CORE].size;
-    if (size > 0 && task->status.cause == cause && !task->incomplete &&
-        state_has_ended(task->status.state))
-        *dump = (struct dump){halter_task_id(task), task->number, size};
+    if (core_size(task) > 0 && core_cause(task) == cause)
+        *dump = (struct dump){halter_task_id(task), halter_task_attempts(task), core_size(task)};
     return dump->attempt != 0;
 }
 
@@ -52,12 +52,13 @@ static bool search(halter_job *job, const halter_list_options *options, uint64_t
 /* Where tasks are tried again, the core is likely to be with an earlier attempt. */
 bool dump_find(struct debuggee *debuggee, struct dump *dump) {
     const halter_task *task = debuggee->task;
-    uint64_t cause = task->status.cause;
+    uint64_t cause = core_cause(task);
     if (consider(task, cause, dump) || cause == 0 || halter_task_state(task) != HALTER_FAILED)
         return true;
     halter_list_options options = {.selection.states = 1U << HALTER_FAILED};
     bool searched = search(debuggee->target.job, &options, cause, dump);
-    for (uint32_t attempt = 1; searched && !dump->attempt && attempt < task->number; attempt++)
+    for (uint32_t attempt = 1; searched && !dump->attempt && attempt < halter_task_attempts(task);
+         attempt++)
         searched =
             search(debuggee->target.job, &(halter_list_options){.attempt = attempt}, cause, dump);
     return searched;
@@ -73,7 +74,7 @@ static bool pour(halter_stream *stream, struct unpacker *unpacker, struct error 
         if (count == 0)
             return unpacker_finish(unpacker, error);
         if (count < 0 && count != HALTER_TIMEOUT)
-            return fail(error, (enum error_code)failure.code, "%s", failure.message);
+            return boundary_relay(error, &failure);
         if (count > 0 && !unpacker_feed(unpacker, bytes, (size_t)count, error))
             return false;
     }
@@ -82,10 +83,9 @@ static bool pour(halter_stream *stream, struct unpacker *unpacker, struct error 
 
 static bool unpack(struct debuggee *debuggee, const struct dump *dump, const char *folder,
                    struct error *error) {
-    const halter_task *owner = task_obtain(debuggee->target.job, dump->task, error);
-    halter_read_options options = {(halter_channel)WIRE__CHANNEL__CORE, dump->attempt, 0, false};
-    halter_stream *stream =
-        owner && file_make_folder(folder, error) ? stream_of_channel(owner, &options, error) : NULL;
+    halter_stream *stream = file_make_folder(folder, error)
+                                ? core_read(debuggee->target.job, dump->task, dump->attempt, error)
+                                : NULL;
     if (!stream)
         return false;
     struct unpacker unpacker;

@@ -10,7 +10,6 @@
 #include "client/cli/text.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "proto/model/spec.h"
 #include "proto/net/charter.h"
 #include "proto/net/enclosure.h"
 #include "proto/net/folder.h"
@@ -177,18 +176,4 @@ const char *farms_name(const struct invocation *invocation) {
     bool is_named = invocation->dir || invocation->access || invocation->ssh ||
                     is_set("HALTER_DIR") || is_set("HALTER_ACCESS");
     return !is_named && enclosure_find(&enclosure) ? enclosure.farm : NULL;
-}
-
-void farms_advise_shim(const struct invocation *invocation, const halter_error *error) {
-    struct enclosure enclosure;
-    if (error->code != HALTER_DENIED || !strstr(error->message, "`halter shim`") ||
-        !invocation->program || !enclosure_find(&enclosure))
-        return;
-    struct buffer command = {0};
-    MUST(buffer_format(&command, "mpiexec -n %s halter shim --",
-                       enclosure.system == ENCLOSURE_SLURM ? "$SLURM_NTASKS" : "$NSLOTS"));
-    for (const char *const *word = invocation->program; *word; word++)
-        MUST(buffer_append(&command, " ", 1) && spec_quote(*word, &command));
-    console_detail("%.*s", (int)command.size, (const char *)command.data);
-    buffer_free(&command);
 }

@@ -12,7 +12,3 @@ void farms_each_name(void (*visit)(const char *name, void *data), void *data);
 /* What --farm must be to reach the invocation's farm from another machine, or NULL if it is not
  * reached that way. */
 const char *farms_name(const struct invocation *invocation);
-
-/* After a submission that failed because agents could not be started, prints the command that needs
- * none. */
-void farms_advise_shim(const struct invocation *invocation, const halter_error *error);

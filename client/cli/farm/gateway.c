@@ -10,6 +10,7 @@
 #include "client/cli/command.h"
 #include "client/cli/farm/delegate.h"
 #include "client/cli/farm/farms.h"
+#include "client/lib/boundary.h"
 #include "client/lib/client.h"
 #include "client/lib/origin.h"
 #include "client/lib/request.h"
@@ -93,7 +94,7 @@ static bool connect_for(struct gateway *gateway, const Wire__Visit *visit, struc
             .dir = named.dir, .access = visit->access, .address = visit->address};
         halter_error refusal;
         if (!(gateway->client = halter_connect_with(&options, &refusal)))
-            fail(error, (enum error_code)refusal.code, "%s", refusal.message);
+            boundary_relay(error, &refusal);
     } else {
         fail(error, ERROR_NOT_FOUND, "cannot use the farm '%s'", visit->farm);
     }

@@ -419,6 +419,7 @@ const struct command grammar_commands[] = {
         .groups = {&listing_options},
     },
     {
+        .section = "Other",
         .name = "gateway",
         .run = command_gateway,
         .venue = VENUE_HERE,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "client/cli/console.h"
+#include "client/lib/boundary.h"
 #include "client/lib/stream.h"
 #include "common/macros.h"
 #include "common/memory.h"
@@ -68,7 +69,7 @@ static int64_t receive(struct mirror *mirror, halter_stream *stream, void *bytes
     while (count == HALTER_TIMEOUT && mirror->carry_on(mirror))
         count = halter_stream_read(stream, bytes, size, NAP_MILLISECONDS, &failure);
     if (count < 0)
-        fail(error, (enum error_code)failure.code, "%s", failure.message);
+        boundary_relay(error, &failure);
     return MAX(count, -1);
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/lib/boundary.h"
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"
@@ -38,8 +39,7 @@ static bool refuse(const struct reading *reading, const char *wanted) {
 
 static bool check_job(const halter_job *job, struct error *error) {
     halter_error mistake;
-    return halter_job_check(job, &mistake) == HALTER_OK ||
-           fail(error, (enum error_code)mistake.code, "%s", mistake.message);
+    return halter_job_check(job, &mistake) == HALTER_OK || boundary_relay(error, &mistake);
 }
 
 /* ---- Values */

@@ -1,7 +1,6 @@
 /* halter shim: takes this rank's seat in its launch's job, and becomes the agent for that seat. */
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,15 +10,11 @@
 #include "client/cli/handover.h"
 #include "client/cli/submit/launcher.h"
 #include "client/cli/submit/setters.h"
-#include "client/lib/client.h"
-#include "client/lib/draft.h"
-#include "client/lib/job.h"
 #include "client/lib/launch.h"
+#include "client/lib/seat.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "proto/model/bytes.h"
 #include "proto/model/spec.h"
-#include "proto/net/folder.h"
 
 #define AGENT "halter-agent"
 
@@ -27,40 +22,14 @@ struct shim {
     const struct invocation *invocation;
     struct launch launch;
     uint64_t job;
-    char folder[PATH_MAX]; /* the farm's, or empty */
-    char access[PATH_MAX]; /* the agent's, if there is no folder */
+    struct seat_way way;
     halter_error error;
 };
-
-static bool fail_with(struct shim *shim, const struct error *cause) {
-    boundary_code(&shim->error, cause);
-    return false;
-}
-
-static bool find_agent_access(struct shim *shim, const struct place *place) {
-    struct error error;
-    struct access access;
-    memcpy(shim->folder, place->folder, sizeof shim->folder);
-    if (place->folder[0])
-        return true;
-    if (folder_access_path(shim->access, dirname(strdupa(place->access_path)), ROLE_AGENT,
-                           &error) &&
-        access_read(&access, ROLE_AGENT, shim->access, &error))
-        return true;
-    fail(&error, ERROR_INVALID, "a shim needs the farm's agent.access beside %s: %s",
-         place->access_path, error.message);
-    return fail_with(shim, &error);
-}
 
 /* A mistake in the options has been reported if this fails with no error. */
 static bool submit(struct shim *shim, halter_client *client) {
     halter_job *job = halter_job_new(client);
     MUST(job);
-    Wire__Seating seating = WIRE__SEATING__INIT;
-    seating.launch = bytes_in(&shim->launch.name);
-    seating.rank = shim->launch.rank;
-    job->draft->seating = &seating;
-    job->draft->spec.has_foreign = job->draft->spec.foreign = true;
     bool seated = setters_apply(shim->invocation, client, job);
     if (seated) {
         /* A launcher gives its ranks a terminal so that their lines show at once. */
@@ -68,7 +37,7 @@ static bool submit(struct shim *shim, halter_client *client) {
             halter_job_set_line_buffered(job, true);
         halter_job_set_mpi(job, shim->launch.size);
         halter_task_free(halter_job_add_command(job, shim->invocation->program));
-        seated = halter_job_submit(job, &shim->error) == HALTER_OK;
+        seated = seat_take(job, &shim->launch.name, shim->launch.rank, &shim->error);
     }
     shim->job = halter_job_id(job);
     halter_job_free(job);
@@ -90,7 +59,7 @@ static bool take_seat(struct shim *shim) {
         .notice = command_notice,
     };
     halter_client *client = halter_connect_with(&options, &shim->error);
-    bool seated = client && find_agent_access(shim, &client->place) && submit(shim, client);
+    bool seated = client && seat_find_way(client, &shim->way, &shim->error) && submit(shim, client);
     halter_disconnect(client);
     if (is_freed)
         sched_setaffinity(0, sizeof own, &own);
@@ -139,8 +108,7 @@ static int become_agent(const struct shim *shim) {
     struct buffer words = {0};
     words_add_all(&words, (const char *[]){AGENT, seat, name, NULL});
     words_add_option(&words, "--hint", hint + strlen("halter "));
-    words_add_option(&words, "--dir", shim->folder[0] ? shim->folder : NULL);
-    words_add_option(&words, "--access", shim->folder[0] ? NULL : shim->access);
+    words_add_option(&words, shim->way.is_folder ? "--dir" : "--access", shim->way.path);
     words_add_option(&words, "--connect", invocation->address);
     words_add(&words, "--");
     words_add_all(&words, invocation->program);

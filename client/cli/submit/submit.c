@@ -1,13 +1,31 @@
 #include "client/cli/submit/submit.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-#include "client/cli/farm/farms.h"
 #include "client/cli/submit/placement.h"
 #include "client/cli/submit/setters.h"
 #include "client/cli/submit/workload.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "proto/model/spec.h"
+#include "proto/net/enclosure.h"
+
+/* After a submission that failed because agents could not be started, prints the command that needs
+ * none. */
+static void advise_shim(const struct invocation *invocation, const halter_error *error) {
+    struct enclosure enclosure;
+    if (error->code != HALTER_DENIED || !strstr(error->message, "`halter shim`") ||
+        !invocation->program || !enclosure_find(&enclosure))
+        return;
+    struct buffer command = {0};
+    MUST(buffer_format(&command, "mpiexec -n %s halter shim --",
+                       enclosure.system == ENCLOSURE_SLURM ? "$SLURM_NTASKS" : "$NSLOTS"));
+    for (const char *const *word = invocation->program; *word; word++)
+        MUST(buffer_append(&command, " ", 1) && spec_quote(*word, &command));
+    console_detail("%.*s", (int)command.size, (const char *)command.data);
+    buffer_free(&command);
+}
 
 static bool submit(const struct invocation *invocation, bool halted, int input,
                    struct target *target) {
@@ -34,7 +52,7 @@ static bool submit(const struct invocation *invocation, bool halted, int input,
         (invocation->job.open || halter_job_close(target->job, &error) == HALTER_OK))
         return true;
     command_report(&error);
-    farms_advise_shim(invocation, &error);
+    advise_shim(invocation, &error);
     return false;
 }
 

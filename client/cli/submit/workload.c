@@ -9,6 +9,7 @@
 #include "client/cli/submit/lines.h"
 #include "client/cli/submit/placement.h"
 #include "client/cli/submit/plan.h"
+#include "client/lib/boundary.h"
 #include "client/lib/shell.h"
 #include "common/file.h"
 #include "common/macros.h"
@@ -84,7 +85,7 @@ static bool take_input(void *context, const char *line, struct error *error) {
     halter_error mistake;
     count_task(workload, halter_job_add_input(workload->job, line));
     return halter_job_check(workload->job, &mistake) == HALTER_OK ||
-           fail(error, (enum error_code)mistake.code, "%s", mistake.message);
+           boundary_relay(error, &mistake);
 }
 
 static bool take_object(void *context, const char *line, struct error *error) {
