@@ -11,7 +11,7 @@ include_directories(SYSTEM ${dw_INCLUDE_DIRS}) # for the constants in dwarf.h
 function(halter_probe name)
     set(target halter-probe-${name})
     add_library(${target} MODULE ${ARGN})
-    target_link_libraries(${target} PRIVATE agent_layer common_layer)
+    target_link_libraries(${target} PRIVATE agent_layer common_layer probe_shared)
     target_link_options(${target} PRIVATE -static-libgcc -Wl,-z,now,-z,defs)
     set_target_properties(${target} PROPERTIES
         PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HALTER_LIBEXEC})

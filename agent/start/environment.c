@@ -29,7 +29,7 @@ static const char in_grid_engine[] = "SGE_JOB_SPOOL_DIR";
 static const char *const *const of_task =
     NAMES("HALTER_JOB", "HALTER_TASK", "HALTER_ATTEMPT", "HALTER_AGENT", "HALTER_LOG",
           "HALTER_INPUT", "HALTER_CPUS", "HALTER_MEMCHECK_FOLDER", "HALTER_DEBUG_TICKET",
-          "HALTER_MPI", "HALTER_MPI_YIELD", "HALTER_TRACE_SPOOL");
+          "HALTER_MPI", "HALTER_TRACE_SPOOL");
 
 static bool matches(const char *const *names, const char *entry) {
     for (; *names; names++) {

@@ -120,7 +120,7 @@ struct trace_context {
 };
 
 static inline uint8_t *trace_put(uint8_t *at, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
+    for (; __builtin_expect(number >= 0x80, false); number >>= 7)
         *at++ = (uint8_t)(number | 0x80);
     *at++ = (uint8_t)number;
     return at;
@@ -131,30 +131,36 @@ static inline uint8_t *trace_put_signed(uint8_t *at, int64_t number) {
 }
 
 static inline uint8_t *trace_put_time(uint8_t *at, struct trace_context *context, int64_t time) {
-    at = trace_put_signed(at, (int64_t)((uint64_t)time - (uint64_t)context->time));
+    uint64_t before = (uint64_t)context->time;
     context->time = time;
-    return at;
+    return trace_put_signed(at, (int64_t)((uint64_t)time - before));
 }
 
 /* Finishes a record, whose fields start one byte in. Like those below, it returns the end. */
-uint8_t *trace_seal(uint8_t *record, enum trace_kind kind, uint8_t *end);
+__attribute__((cold, noinline)) uint8_t *trace_seal(uint8_t *record, enum trace_kind kind,
+                                                    uint8_t *end);
+
+/* The same, and quicker for one that is short. */
+static inline uint8_t *trace_seal_short(uint8_t *record, enum trace_kind kind, uint8_t *end) {
+    if (end - record > TRACE_LONG)
+        return trace_seal(record, kind, end);
+    *record = (uint8_t)((kind << TRACE_SIZE_BITS) + (size_t)(end - record - 1));
+    return end;
+}
 
 /* Likewise for one that has only numbers, of which it leaves out the last if they are 0. */
 static inline uint8_t *trace_seal_numbers(uint8_t *record, enum trace_kind kind, uint8_t *end) {
     *record = (uint8_t)(kind << TRACE_SIZE_BITS);
     while (end[-1] == 0)
         end--;
-    if (end - record > TRACE_LONG)
-        return trace_seal(record, kind, end);
-    *record = (uint8_t)(kind << TRACE_SIZE_BITS | (size_t)(end - record - 1));
-    return end;
+    return trace_seal_short(record, kind, end);
 }
 
 /* ENTER, PHASE_BEGIN, PHASE_END and FULL; and LEAVE, whose number is its count less one. */
 static inline uint8_t *trace_put_moment(uint8_t *record, struct trace_context *context,
                                         enum trace_kind kind, int64_t time, uint64_t number) {
     uint8_t *at = trace_put_time(record + 1, context, time);
-    return trace_seal_numbers(record, kind, number ? trace_put(at, number) : at);
+    return trace_seal_short(record, kind, number ? trace_put(at, number) : at);
 }
 
 /* The records that follow are this thread's. */

@@ -117,6 +117,16 @@ def test_the_users_settings_win(network):
     assert run(host, 2, *show, env={"OMPI_MCA_mpi_yield_when_idle": 0}).out == "0 unset\n" * 2
 
 
+def test_crowded_mpich_ranks_yield_as_they_start_and_no_longer(network, program):
+    host, _ = one_host(network, slots=1)
+    starter = program("mpi_start", *wrapper_flags("mpicc", "mpich"))
+    allowed = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2
+    yielded, spun = (f"{how}, handler kept, 0 signals\n" * 2 for how in ("yielded", "spun"))
+    assert run(host, 2, starter).out in ([yielded] if allowed else [yielded, spun])
+    assert run(host, 2, starter, "own").out == spun
+    assert run(host, 2, starter, env={"HALTER_MPI_YIELD": 0}).out == spun
+
+
 @each_mpi
 def test_start_and_end_survive_the_coordinator(network, program, mpi):
     head, coordinator, hosts = several_hosts(network, 1, 1)

@@ -15,10 +15,9 @@
 #include "agent/probes/heap/report.h"
 #include "agent/probes/heap/spans.h"
 #include "agent/probes/heap/traces.h"
-#include "agent/probes/heap/unwind.h"
+#include "agent/probes/shared/original.h"
+#include "agent/probes/shared/unwind.h"
 #include "common/macros.h"
-
-#define EXPORT __attribute__((visibility("default")))
 
 /* The stack from the caller of the exported function that this is in. */
 #define HERE traces_take(__builtin_frame_address(0))
@@ -124,18 +123,18 @@ static size_t product(size_t count, size_t size) {
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): those names are reserved */
 
-EXPORT void *malloc(size_t size) {
+EXPORTED void *malloc(size_t size) {
     return is_aside() ? next.malloc(size) : allocate(size, 1, HERE);
 }
 
 /* Before glibc 2.34, dlsym asks for a place to keep its errors, and can do without. */
-EXPORT void *calloc(size_t count, size_t size) {
+EXPORTED void *calloc(size_t count, size_t size) {
     if (role == ROLE_DECIDING)
         return NULL;
     return is_aside() ? next.calloc(count, size) : allocate(product(count, size), 1, HERE);
 }
 
-EXPORT void free(void *pointer) {
+EXPORTED void free(void *pointer) {
     if (pointer && is_foreign(pointer))
         next.free(pointer);
     else if (pointer)
@@ -143,7 +142,7 @@ EXPORT void free(void *pointer) {
 }
 
 /* The block always moves, so that a pointer to its old place is caught. */
-EXPORT void *realloc(void *pointer, size_t size) {
+EXPORTED void *realloc(void *pointer, size_t size) {
     if (pointer ? is_foreign(pointer) : is_aside())
         return next.realloc(pointer, size);
     struct trace *trace = HERE;
@@ -158,16 +157,16 @@ EXPORT void *realloc(void *pointer, size_t size) {
     return moved;
 }
 
-EXPORT void *memalign(size_t alignment, size_t size) {
+EXPORTED void *memalign(size_t alignment, size_t size) {
     return is_aside() ? next.memalign(alignment, size) : allocate_aligned(alignment, size, HERE);
 }
 
-EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
     return is_aside() ? next.aligned_alloc(alignment, size)
                       : allocate_aligned(alignment, size, HERE);
 }
 
-EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
+EXPORTED int posix_memalign(void **result, size_t alignment, size_t size) {
     if (is_aside())
         return next.posix_memalign(result, alignment, size);
     if (alignment < sizeof(void *) || !powerof2(alignment))
@@ -178,23 +177,23 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
     return pointer ? 0 : ENOMEM;
 }
 
-EXPORT void *valloc(size_t size) {
+EXPORTED void *valloc(size_t size) {
     return is_aside() ? next.valloc(size) : allocate(size, (size_t)getpagesize(), HERE);
 }
 
-EXPORT void *pvalloc(size_t size) {
+EXPORTED void *pvalloc(size_t size) {
     size_t page = (size_t)getpagesize();
     size_t whole = product(size / page + (size % page > 0), page);
     return is_aside() ? next.pvalloc(size) : allocate(whole, page, HERE);
 }
 
-EXPORT size_t malloc_usable_size(void *pointer) {
+EXPORTED size_t malloc_usable_size(void *pointer) {
     if (!pointer)
         return 0;
     return is_foreign(pointer) ? next.malloc_usable_size(pointer) : blocks_expect(pointer)->size;
 }
 
-EXPORT int dlclose(void *library) {
+EXPORTED int dlclose(void *library) {
     bool is_checking = !is_aside();
     int result = next.dlclose(library);
     if (is_checking)

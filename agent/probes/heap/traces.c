@@ -1,7 +1,7 @@
 #include "agent/probes/heap/traces.h"
 
 #include "agent/probes/heap/spans.h"
-#include "agent/probes/heap/unwind.h"
+#include "agent/probes/shared/unwind.h"
 
 enum {
     BUCKET_BITS = 18,

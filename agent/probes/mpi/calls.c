@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #include "agent/keeper/rank.h"
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/mpi/metronome.h"
+#include "agent/probes/mpi/mpich.h"
 #include "agent/probes/mpi/progress.h"
 #include "agent/probes/mpi/topology.h"
+#include "agent/probes/shared/original.h"
 
 EXPORTED int MPI_Init(int *argc, char ***argv);
 EXPORTED int PMPI_Init(int *argc, char ***argv);
@@ -67,9 +69,12 @@ static void before_init(void) {
     mend_line();
     tell("enter", 0);
     topology_is_due = true;
+    if (progress_yields && mpich_is_loaded(NULL))
+        metronome_start();
 }
 
 static int after_init(int result) {
+    metronome_stop();
     topology_is_due = false;
     if (result == 0)
         tell("return", 0);

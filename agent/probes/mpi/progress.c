@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "agent/keeper/rank.h"
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 
 /* MPICH has one for each of its virtual interfaces. */
 enum {
@@ -19,14 +19,14 @@ EXPORTED void ucp_worker_destroy(void *worker);
 
 _Thread_local bool progress_while_reading;
 
-static bool yields;
+bool progress_yields;
 
 /* Those that MPI_Finalize has used. Others may be another library's, and busy on another thread. */
 static void *workers[MOST_WORKERS];
 
 __attribute__((constructor)) static void read_settings(void) {
     const char *setting = getenv("HALTER_MPI_YIELD");
-    yields = setting && strcmp(setting, "1") == 0;
+    progress_yields = setting && strcmp(setting, "1") == 0;
 }
 
 static void **find_worker(const void *worker) {
@@ -45,7 +45,7 @@ static void replace_worker(const void *old, void *new) {
 unsigned ucp_worker_progress(void *worker) {
     if (progress_while_reading && !find_worker(worker))
         replace_worker(NULL, worker);
-    if (!yields)
+    if (!progress_yields)
         return ORIGINAL(ucp_worker_progress)(worker);
     unsigned events = ORIGINAL(ucp_worker_progress)(worker);
     if (events == 0)

@@ -7,5 +7,8 @@
 
 #include <stdbool.h>
 
+/* HALTER_MPI_YIELD: ranks share processors. */
+extern bool progress_yields;
+
 /* While this is set, a thread that waits for the launcher keeps UCX going. */
 extern _Thread_local bool progress_while_reading __attribute__((tls_model("initial-exec")));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 
 #define MPICH_TEMPLATE "/dev/shm/mpich_shar_tmpXXXXXX"
 #define OWN_TEMPLATE "/XXXXXX"

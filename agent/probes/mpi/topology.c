@@ -8,7 +8,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/mpi/mpich.h"
+#include "agent/probes/shared/original.h"
 
 /* HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM, without which a topology from a file cannot bind. */
 #define IS_THIS_SYSTEM 2UL
@@ -24,9 +25,8 @@ _Thread_local bool topology_is_due;
 
 /* The user may have given hwloc a topology of their own. */
 static bool may_share(const void *caller) {
-    return original_seek("MPIR_Dup_fn", caller) &&
-           original_seek("hwloc_topology_get_flags", caller) && !getenv("HWLOC_XMLFILE") &&
-           !getenv("HWLOC_SYNTHETIC");
+    return mpich_is_loaded(caller) && original_seek("hwloc_topology_get_flags", caller) &&
+           !getenv("HWLOC_XMLFILE") && !getenv("HWLOC_SYNTHETIC");
 }
 
 /* The folder is locked. */

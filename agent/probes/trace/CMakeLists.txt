@@ -31,11 +31,20 @@ endforeach()
 add_custom_command(OUTPUT wrappers.c
     COMMAND ${CMAKE_COMMAND} "-DHEADERS=${headers}" -P ${CMAKE_CURRENT_SOURCE_DIR}/wrappers.cmake
     DEPENDS wrappers.cmake ${headers} VERBATIM)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/wrappers.c PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/wrappers.c PROPERTIES
+                            COMPILE_OPTIONS "-O1;-fno-lto")
+
+# For hints.h.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 9)
+    set(compiling -flto)
+    set(linking -O2 -g0 -flto -flto-partition=one)
+    set(archiving ${linking} -flinker-output=nolto-rel)
+endif()
 
 halter_sources(sources . archive.c)
 set(borrowed common/buffer.c common/error.c common/file.c common/index.c common/quantity.c
-             proto/model/trace_layout.c agent/probes/heap/unwind.c agent/probes/mpi/original.c)
+             proto/model/trace_layout.c agent/probes/shared/image.c
+             agent/probes/shared/original.c agent/probes/shared/unwind.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(tracer OBJECT ${sources} ${borrowed} wrappers.c)
 add_library(tracer_archive OBJECT archive.c)
@@ -44,13 +53,16 @@ foreach(target tracer tracer_archive)
     # Without lines, gdb's `step` passes over it.
     target_compile_options(${target} PRIVATE -g0 -ftls-model=initial-exec)
 endforeach()
+target_compile_options(tracer PRIVATE ${compiling})
 list(APPEND objects $<TARGET_OBJECTS:tracer>)
 
 halter_probe(trace ${objects})
+target_link_options(halter-probe-trace PRIVATE ${linking})
 
 # The archive holds one object, in which only MPI's names are left to clash with a program's.
 add_custom_command(OUTPUT halter-trace.o
-    COMMAND ${CMAKE_LINKER} -r ${objects} $<TARGET_OBJECTS:tracer_archive> -o halter-trace.o
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${archiving} ${objects}
+            $<TARGET_OBJECTS:tracer_archive> -o halter-trace.o
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden halter-trace.o
     DEPENDS halter-probe-trace tracer_archive $<TARGET_OBJECTS:tracer_archive> COMMAND_EXPAND_LISTS)
 add_library(halter-trace STATIC ${CMAKE_CURRENT_BINARY_DIR}/halter-trace.o)

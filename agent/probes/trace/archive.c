@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 
 const char archive_is_linked = 1;
 

@@ -27,13 +27,13 @@ struct communicator *communicator_find(word handle);
 
 /* `origin` tells the call that made it from any other, and is the same in each member; or 0. With a
  * `twin`, MPI is not asked about it. */
-void communicator_add(word handle, uint64_t origin, const struct communicator *twin);
+RARE void communicator_add(word handle, uint64_t origin, const struct communicator *twin);
 
 void communicator_forget(word handle);
 void communicator_release(struct communicator *communicator);
 
 /* Puts it in the journal, if it is not there and there is room. */
-void communicator_define(struct communicator *communicator);
+RARE void communicator_define(struct communicator *communicator);
 
 void communicator_count_neighbours(struct communicator *communicator);
 

@@ -4,6 +4,7 @@
  * is always held beyond the history's end, for the definitions that totals will need. */
 #pragma once
 
+#include "agent/probes/trace/hints.h"
 #include "common/macros.h"
 #include "proto/model/trace_layout.h"
 
@@ -64,4 +65,4 @@ static inline void journal_add(struct trace_total_row *row, enum trace_measure m
 }
 
 /* Cuts off the unused room, which tells a reader that the file is finished. */
-void journal_close(void);
+RARE void journal_close(void);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 #include "agent/probes/trace/tracer.h"
 #include "common/macros.h"
 

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "agent/probes/trace/hints.h"
+
 struct lock {
     atomic_bool is_shared;
     atomic_bool owner_is_in;
@@ -19,7 +21,7 @@ extern _Thread_local bool lock_is_own;
 /* Gives the calling thread the privilege, if the kernel could take it away again. */
 void lock_start(void);
 
-void lock_take_shared(void);
+APART void lock_take_shared(void);
 void lock_release_shared(void);
 
 static inline void lock_take(void) {

@@ -77,7 +77,7 @@ void call_begin(struct call *call, struct operation *operation) {
         operation->is_persistent = true;
 }
 
-void call_conclude(struct call *call) {
+JOINED void call_conclude(struct call *call) {
     struct operation *operation = call->operation;
     if (!operation)
         return;

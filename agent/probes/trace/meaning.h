@@ -41,7 +41,7 @@ extern const struct meaning meaning_of_control[];
 bool meaning_is_init(const struct function *function);
 
 /* Fills in the rest of the function. */
-void meaning_find(struct function *function);
+RARE void meaning_find(struct function *function);
 
 /* ---- For the meanings */
 

@@ -45,7 +45,7 @@ static inline struct operation *describe(const struct call *call, enum trace_act
     return operation;
 }
 
-static void before_send(struct call *call) {
+JOINED static void before_send(struct call *call) {
     call_begin(call, describe(call, TRACE_SEND, call->function->meaning->detail));
 }
 
@@ -62,7 +62,7 @@ static void receive(struct call *call, struct operation *operation) {
         call_want_status(call);
 }
 
-static void before_receive(struct call *call) {
+JOINED static void before_receive(struct call *call) {
     receive(call, describe(call, TRACE_RECEIVE, call->function->meaning->detail));
 }
 

@@ -13,7 +13,7 @@ static struct operation *spare;
 static struct trace_pending_row *spare_rows[JOURNAL_PENDING];
 static size_t spare_row_count;
 
-static bool make_spare(void) {
+RARE static bool make_spare(void) {
     if (!(spare = tracer_allocate(1, sizeof *spare)))
         return false;
     spare->older = newest;

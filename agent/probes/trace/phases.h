@@ -4,7 +4,7 @@
 #include "agent/probes/trace/strand.h"
 
 /* Takes the arguments of MPI_Pcontrol. False if they are not meant for Halter. */
-bool phases_mark(struct strand *strand, int level, const char *name);
+APART bool phases_mark(struct strand *strand, int level, const char *name);
 
 /* The history ends: what is open is timed afresh, for the totals. */
 void phases_split(struct strand *strand, int64_t now);

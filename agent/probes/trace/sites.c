@@ -5,9 +5,9 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "agent/probes/heap/unwind.h"
+#include "agent/probes/shared/image.h"
+#include "agent/probes/shared/unwind.h"
 #include "agent/probes/trace/journal.h"
 #include "agent/probes/trace/meaning.h"
 #include "agent/probes/trace/tracer.h"
@@ -50,23 +50,6 @@ static int check_module(struct dl_phdr_info *module, UNUSED size_t size, void *c
     return false;
 }
 
-/* From memory, since the file may have been built anew. */
-static struct trace_text find_build_id(const struct dl_phdr_info *module) {
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
-         part++) {
-        const char *at = (const char *)(module->dlpi_addr + part->p_vaddr);
-        const char *end = part->p_type == PT_NOTE && part->p_align <= 4 ? at + part->p_memsz : at;
-        while (at + sizeof(ElfW(Nhdr)) <= end) {
-            const ElfW(Nhdr) *note = (const void *)at;
-            const char *content = (const char *)(note + 1) + roundup((size_t)note->n_namesz, 4);
-            at = content + roundup((size_t)note->n_descsz, 4);
-            if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" && at <= end)
-                return (struct trace_text){content, note->n_descsz};
-        }
-    }
-    return (struct trace_text){0};
-}
-
 /* Code that is in no file, as a compiler's in an interpreter, has a module without a path. */
 static const struct module *find_module(const struct dl_phdr_info *found,
                                         enum journal_claim claim) {
@@ -76,10 +59,10 @@ static const struct module *find_module(const struct dl_phdr_info *found,
     char path[PATH_MAX] = "";
     struct trace_event event = {.kind = TRACE_MODULE};
     if (found->dlpi_phdr) {
-        const char *name = *found->dlpi_name ? found->dlpi_name : "/proc/self/exe";
-        name = realpath(name, path) ?: found->dlpi_name;
-        event.module.path = (struct trace_text){name, strlen(name)};
-        event.module.build_id = find_build_id(found);
+        struct trace_text *id = &event.module.build_id;
+        id->at = (const char *)image_build_id(found, &id->size);
+        image_path(found, path);
+        event.module.path = (struct trace_text){path, strlen(path)};
     }
     if (!journal_define(&event, claim) || !(module = tracer_allocate(1, sizeof *module)))
         return NULL;

@@ -14,11 +14,11 @@ struct site {
 };
 
 /* The site of the call to the wrapper that has this frame. NULL only if tracing has to stop. */
-struct site *sites_look_up(struct function *function, void *const *frame);
+APART struct site *sites_look_up(struct function *function, void *const *frame);
 
 /* The same, and quicker. */
 static inline struct site *sites_find(struct function *function, void *const *frame) {
     return function->recent_return == frame[1] ? function->recent : sites_look_up(function, frame);
 }
 
-void sites_add_to_total(struct site *site, int64_t count, int64_t time, int64_t bytes);
+APART void sites_add_to_total(struct site *site, int64_t count, int64_t time, int64_t bytes);

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/probes/trace/hints.h"
+
 /* It starts afresh whenever the thread calls from another site. */
 struct spin {
     int64_t resumed;   /* after the last pause in which it may have worked */
@@ -16,4 +18,4 @@ struct spin {
 };
 
 /* For the calling thread, whose last poll found nothing and ended `gap` ago. */
-bool spin_continues(struct spin *spin, int64_t now, int64_t gap);
+APART bool spin_continues(struct spin *spin, int64_t now, int64_t gap);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/probes/trace/hash.h"
+#include "agent/probes/trace/hints.h"
 #include "common/macros.h"
 
 #define NANOSECONDS INT64_C(1000000000)
@@ -75,7 +76,7 @@ static void measure_rate(struct reading now) {
     stopwatch.base = now;
 }
 
-__attribute__((noinline)) static int64_t take_anchor(uint64_t before) {
+APART static int64_t take_anchor(uint64_t before) {
     int64_t time = read_clock(CLOCK_BOOTTIME);
     uint64_t taken = read_ticks() - before;
     if (before && taken < UNDISTURBED_TICKS) {

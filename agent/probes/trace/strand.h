@@ -45,7 +45,7 @@ struct strand {
 };
 
 /* For the calling thread. NULL if there are too many. */
-struct strand *strand_new(void);
+RARE struct strand *strand_new(void);
 void strand_retire(struct strand *strand);
 
 void strand_enter(struct strand *strand, struct site *site, int64_t now) __attribute__((nonnull));
@@ -53,11 +53,11 @@ void strand_leave(struct strand *strand, bool is_fruitless, int64_t now);
 
 /* Ends its open call, if it has one. */
 void strand_settle(struct strand *strand);
-void strand_settle_all(void);
+RARE void strand_settle_all(void);
 
-void strand_end_history(const struct strand *last);
+RARE void strand_end_history(const struct strand *last);
 
-bool strand_prepare_slowly(const struct strand *strand);
+APART bool strand_prepare_slowly(const struct strand *strand);
 
 /* Whose records the history has reached. */
 extern const struct strand *strand_current;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 #include "agent/probes/trace/folder.h"
 #include "agent/probes/trace/lock.h"
 #include "agent/probes/trace/meaning.h"
@@ -21,8 +21,9 @@ enum stage {
     STAGE_OVER,
 };
 
-typedef int original_function(word, word, word, word, word, word, word, word, word, word, word,
-                              word, word);
+typedef int takes_few(word, word, word, word, word, word);
+typedef int takes_most(word, word, word, word, word, word, word, word, word, word, word, word,
+                       word);
 
 static _Atomic enum stage stage;
 static pthread_key_t at_thread_exit;
@@ -102,7 +103,7 @@ static bool start(void) {
     return world;
 }
 
-static struct strand *make_strand(void) {
+RARE static struct strand *make_strand(void) {
     if ((own_strand = strand_new()))
         pthread_setspecific(at_thread_exit, own_strand);
     else
@@ -112,9 +113,11 @@ static struct strand *make_strand(void) {
 
 /* ---- Calls */
 
-static inline int invoke(original_function *original, const word a[MOST_ARGUMENTS]) {
-    return original(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11],
-                    a[12]);
+static inline int invoke(const struct function *function, void *original, const word *a) {
+    if (function->last < FEW_ARGUMENTS)
+        return ((takes_few *)original)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    return ((takes_most *)original)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
+                                    a[10], a[11], a[12]);
 }
 
 /* False if the call is not to be recorded. */
@@ -156,15 +159,14 @@ static inline void leave(struct call *call) {
 }
 
 /* There is nowhere to record it until it has returned, and the rank is known. */
-__attribute__((cold)) static int trace_init(struct function *function, original_function *original,
-                                            struct call *call) {
+RARE static int trace_init(struct function *function, void *original, struct call *call) {
     void (*stand_down)(void) = dlsym(RTLD_NEXT, "halter_trace_stand_down");
     if (stand_down)
         stand_down();
     lock_start();
     stopwatch_start();
     int64_t entered = stopwatch_read();
-    call->result = invoke(original, call->arguments);
+    call->result = invoke(function, original, call->arguments);
     bool is_traced = call->result == 0 && start() && enter(function, call, entered);
     stage = is_traced ? STAGE_TRACING : STAGE_OVER;
     leave(call);
@@ -178,31 +180,35 @@ static void warn_of_sessions(const struct function *function) {
                     "which gives its ranks their numbers");
 }
 
-static int trace(struct function *function, original_function *original, struct call *call) {
-    if (stage == STAGE_BEFORE_INIT && folder_is_wanted()) {
+RARE static int trace_early(struct function *function, void *original, struct call *call) {
+    if (folder_is_wanted()) {
         if (meaning_is_init(function))
             return trace_init(function, original, call);
         warn_of_sessions(function);
     }
-    bool is_recorded = begin_recording();
-    if (is_recorded) {
-        is_recorded = enter(function, call, stopwatch_read());
-        end_recording();
-    }
-    call->result = invoke(original, call->arguments);
+    return invoke(function, original, call->arguments);
+}
+
+static int trace(struct function *function, void *original, struct call *call) {
+    if (!begin_recording())
+        return stage == STAGE_BEFORE_INIT ? trace_early(function, original, call)
+                                          : invoke(function, original, call->arguments);
+    bool is_recorded = enter(function, call, stopwatch_read());
+    end_recording();
+    call->result = invoke(function, original, call->arguments);
     if (is_recorded)
         leave(call);
     return call->result;
 }
 
-int tracer_call(struct function *function, bool is_shifted, word arguments[MOST_ARGUMENTS],
-                void *const *frame) {
-    original_function *original = function->originals[is_shifted];
+JOINED int tracer_call(struct function *function, bool is_shifted, word *arguments,
+                       void *const *frame) {
+    void *original = function->originals[is_shifted];
     if (!original)
         function->originals[is_shifted] = original =
             original_find(function->name + !is_shifted, NULL);
     if ((uintptr_t)frame < (uintptr_t)own_frame)
-        return invoke(original, arguments);
+        return invoke(function, original, arguments);
     own_frame = frame;
     int result = trace(function, original, &(struct call){function, .arguments = arguments});
     own_frame = NULL;

@@ -6,11 +6,13 @@
 
 #include <stddef.h>
 
+#include "agent/probes/trace/hints.h"
+
 /* One line on stderr. */
-void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+RARE void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The program runs on, and its trace ends here. */
-void tracer_give_up(const char *why);
+RARE void tracer_give_up(const char *why);
 
 /* Zeroed memory, or NULL once it has given up. */
-void *tracer_allocate(size_t count, size_t size);
+RARE void *tracer_allocate(size_t count, size_t size);

@@ -41,7 +41,7 @@ static void put_operations_back(struct call *call) {
 
 /* ---- Waits and tests */
 
-static void before_wait(struct call *call) {
+JOINED static void before_wait(struct call *call) {
     const struct shape *shape = call->function->meaning->detail;
     take_operations(call, shape->has_array);
     for (size_t i = 0; i < call->count; i++) {
@@ -96,7 +96,7 @@ static void finish_vanished(struct call *call, const struct shape *shape) {
             finish(call, i, call->result, NULL);
 }
 
-static void after_wait(struct call *call) {
+JOINED static void after_wait(struct call *call) {
     const struct shape *shape = call->function->meaning->detail;
     call->is_fruitless =
         call->result == 0 && ((shape->flag && !call_int_at(call, shape->flag)) ||

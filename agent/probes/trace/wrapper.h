@@ -9,10 +9,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/probes/trace/hints.h"
+
 /* The upper half of one that holds an int is rubbish. */
 typedef uintptr_t word;
 
 enum {
+    FEW_ARGUMENTS = 6, /* most functions have no more, and these go in registers */
     MOST_ARGUMENTS = 13,
 };
 
@@ -36,18 +39,17 @@ struct function {
     const void *recent_return;
 };
 
-/* `frame` is the wrapper's. */
-int tracer_call(struct function *function, bool is_shifted, word arguments[MOST_ARGUMENTS],
-                void *const *frame);
+/* `arguments` are padded to FEW_ARGUMENTS, or else to MOST_ARGUMENTS. `frame` is the wrapper's. */
+int tracer_call(struct function *function, bool is_shifted, word *arguments, void *const *frame);
 
-#define WRAP_AS(symbol, function, is_shifted, parameters, ...)                                     \
+#define WRAP_AS(symbol, function, is_shifted, last, parameters, ...)                               \
     __attribute__((weak, visibility("default"))) int symbol parameters;                            \
     int symbol parameters {                                                                        \
-        return tracer_call(function, is_shifted, (word[MOST_ARGUMENTS]){__VA_ARGS__},              \
-                           __builtin_frame_address(0));                                            \
+        word arguments[(last) < FEW_ARGUMENTS ? FEW_ARGUMENTS : MOST_ARGUMENTS] = {__VA_ARGS__};   \
+        return tracer_call(function, is_shifted, arguments, __builtin_frame_address(0));           \
     }
 
 #define WRAP(stem, position, parameters, ...)                                                      \
     static struct function function_##stem = {.name = "PMPI_" #stem, .last = (position)};          \
-    WRAP_AS(MPI_##stem, &function_##stem, false, parameters, __VA_ARGS__)                          \
-    WRAP_AS(PMPI_##stem, &function_##stem, true, parameters, __VA_ARGS__)
+    WRAP_AS(MPI_##stem, &function_##stem, false, position, parameters, __VA_ARGS__)                \
+    WRAP_AS(PMPI_##stem, &function_##stem, true, position, parameters, __VA_ARGS__)

@@ -1,4 +1,4 @@
-#include "agent/probes/mpi/original.h"
+#include "agent/probes/shared/original.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,4 +1,4 @@
-/* Finding the functions that this probe stands in front of. */
+/* Finding the functions that a probe stands in front of. */
 #pragma once
 
 #define EXPORTED __attribute__((visibility("default")))

@@ -1,7 +1,7 @@
 /* The compiler's own unwinder interprets a function's call frame information afresh for every
  * frame, which would take longer than all the rest of malloc. On x86-64 the outcome is nearly
  * always a small rule, so that is worked out once for each return address, and remembered. */
-#include "agent/probes/heap/unwind.h"
+#include "agent/probes/shared/unwind.h"
 
 #include <stdbool.h>
 #include <string.h>
