@@ -92,12 +92,7 @@ void store_write_content(struct store *store, uint64_t id, ProtobufCBinaryData b
 }
 
 void store_read_content(struct store *store, uint64_t id, struct buffer *bytes) {
-    struct cursor row = QUERY(store, "SELECT bytes FROM content WHERE id = ?", INTEGER(id));
-    if (sql_next(&row)) {
-        ProtobufCBinaryData blob = sql_blob(&row);
-        MUST(buffer_append(bytes, blob.data, blob.len));
-    }
-    sql_done(&row);
+    sql_append_blob(QUERY(store, "SELECT bytes FROM content WHERE id = ?", INTEGER(id)), bytes);
 }
 
 bool store_content_path(const struct store *store, uint64_t id, char path[PATH_MAX],

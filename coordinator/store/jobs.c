@@ -13,16 +13,14 @@
 bool store_find_draft(struct store *store, ProtobufCBinaryData token, struct draft *draft) {
     struct cursor row = QUERY(store,
                               "SELECT id, EXISTS (SELECT 1 FROM progress WHERE job = id),"
-                              " id IN forgotten,"
-                              " (SELECT max(task) + 1 FROM record WHERE job = id)"
-                              " FROM job WHERE token = ?",
+                              " id IN forgotten FROM job WHERE token = ?",
                               BLOB(token.data, token.len));
     bool found = sql_next(&row);
     if (found) {
         draft->id = (uint64_t)sql_integer(&row);
         draft->sealed = sql_integer(&row);
         draft->forgotten = sql_integer(&row);
-        draft->recorded = (uint64_t)sql_integer(&row);
+        draft->recorded = records_end(store, draft->id);
     }
     sql_done(&row);
     return found;
@@ -80,18 +78,8 @@ void store_write_spec(struct store *store, uint64_t job, const Wire__Spec *spec)
     buffer_free(&packed);
 }
 
-static bool append_blob(struct cursor row, struct buffer *bytes) {
-    bool found = sql_next(&row);
-    if (found) {
-        ProtobufCBinaryData blob = sql_blob(&row);
-        MUST(buffer_append(bytes, blob.data, blob.len));
-    }
-    sql_done(&row);
-    return found;
-}
-
 bool store_read_spec(struct store *store, uint64_t job, struct buffer *spec) {
-    return append_blob(QUERY(store, "SELECT spec FROM job WHERE id = ?", INTEGER(job)), spec);
+    return sql_append_blob(QUERY(store, "SELECT spec FROM job WHERE id = ?", INTEGER(job)), spec);
 }
 
 Wire__Spec *store_unpack_spec(struct store *store, uint64_t job) {

@@ -1,8 +1,9 @@
 /* Tasks' records. Those of neighbouring tasks share a row, a sheaf, since a row costs several times
  * what a quick call does. Within one they lie as messages do in proto/model/mail.h.
  *
- * A sheaf is filled in memory, and written before a commit, or any statement that names the table.
- * The last one to be read is kept, since the next task's record is usually wanted next. */
+ * A sheaf is filled in memory, and written before a commit or a query, so only this file may read
+ * the table. The last one to be read is kept, since the next task's record is usually wanted next.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +55,7 @@ void store_add_record(struct store *store, uint64_t job, uint32_t task, Protobuf
 
 static bool load(struct store *store, uint64_t job, uint32_t task) {
     struct sheaf *sheaf = &store->last_read;
+    records_flush(store);
     struct cursor row = QUERY(store,
                               "SELECT task, span, iif(task - span < ?2, packed, NULL) FROM record"
                               " WHERE job = ?1 AND task >= ?2 ORDER BY task LIMIT 1",
@@ -93,6 +95,7 @@ bool store_read_record(struct store *store, uint64_t job, uint32_t task, struct 
 void store_find_callee(struct store *store, uint64_t job, uint32_t task, struct callee *callee) {
     if (callee->job == job && task >= callee->first && task <= callee->last)
         return;
+    records_flush(store);
     struct cursor row = QUERY(store,
                               "SELECT task, span, function FROM record"
                               " WHERE job = ? AND task >= ? ORDER BY task LIMIT 1",
@@ -108,12 +111,19 @@ void store_find_callee(struct store *store, uint64_t job, uint32_t task, struct 
     sql_done(&row);
 }
 
+uint64_t records_end(struct store *store, uint64_t job) {
+    records_flush(store);
+    return NUMBER(store, "SELECT max(task) + 1 FROM record WHERE job = ?", INTEGER(job));
+}
+
 bool store_has_calls(struct store *store, uint64_t job) {
+    records_flush(store);
     return NUMBER(store, "SELECT 1 FROM record WHERE job = ? AND function NOT NULL LIMIT 1",
                   INTEGER(job));
 }
 
 uint64_t store_largest_record(struct store *store, uint64_t job, uint32_t task) {
+    records_flush(store);
     return NUMBER(store,
                   "SELECT max(length(packed) / span) FROM record WHERE job = ? AND task >= ?",
                   INTEGER(job), INTEGER(task));

@@ -70,8 +70,6 @@ static int bind(sqlite3_stmt *statement, int position, const struct value *value
 }
 
 struct cursor sql_query(struct store *store, const char *text, const struct value *values) {
-    if (store->filling.count > 0 && strstr(text, "record"))
-        records_flush(store);
     sqlite3_stmt *statement = store->failure.code ? NULL : prepare(store, text);
     for (int i = 0; statement && values[i].type; i++)
         if (!check(store, bind(statement, i + 1, &values[i])))
@@ -109,6 +107,16 @@ ProtobufCBinaryData sql_blob(struct cursor *cursor) {
     blob.data = (uint8_t *)sqlite3_column_blob(cursor->statement, cursor->column);
     blob.len = (size_t)sqlite3_column_bytes(cursor->statement, cursor->column++);
     return blob;
+}
+
+bool sql_append_blob(struct cursor row, struct buffer *bytes) {
+    bool found = sql_next(&row);
+    if (found) {
+        ProtobufCBinaryData blob = sql_blob(&row);
+        MUST(buffer_append(bytes, blob.data, blob.len));
+    }
+    sql_done(&row);
+    return found;
 }
 
 static void run(struct cursor cursor) {

@@ -74,6 +74,9 @@ int64_t sql_integer(struct cursor *cursor);
 char *sql_text(struct cursor *cursor);
 ProtobufCBinaryData sql_blob(struct cursor *cursor);
 
+/* Appends the first column of a query's first row. False if it has none. */
+bool sql_append_blob(struct cursor row, struct buffer *bytes);
+
 void sql_free_statements(struct store *store);
 
 /* Fails the store for a row that cannot be right. */
@@ -82,6 +85,7 @@ void sql_damaged(struct store *store, const char *what);
 /* records.c */
 void records_flush(struct store *store);
 void records_forget(struct store *store);
+uint64_t records_end(struct store *store, uint64_t job); /* the id after the last that has one */
 
 /* schema.c */
 bool schema_is_current(struct store *store);
