@@ -66,10 +66,11 @@ struct check {
     struct error *error;
 };
 
-static void check_task(void *context, uint32_t task, const Wire__Record *record) {
+static bool check_task(void *context, uint32_t task, const Wire__Record *record) {
     struct check *check = context;
-    check->passes = check->passes && admission_note_task(check->store, check->job, check->ids, task,
-                                                         record, &check->graph, check->error);
+    check->passes = admission_note_task(check->store, check->job, check->ids, task, record,
+                                        &check->graph, check->error);
+    return check->passes;
 }
 
 static bool check_tasks(struct store *store, uint64_t job, const struct idset *ids,

@@ -119,6 +119,13 @@ static bool add_prerequisites(void *context, uint32_t task, const Wire__Record *
     return true;
 }
 
+static void list_prerequisites(struct page *page, uint64_t job, uint32_t from) {
+    struct idset rest = {0};
+    MUST(idset_add(&rest, from, UINT32_MAX));
+    store_each_terms(page->reply->server->store, job, &rest, add_prerequisites, page);
+    idset_free(&rest);
+}
+
 static bool add_admission(void *context, const struct admission_row *row) {
     struct page *page = context;
     if (!make_room(page, row->id))
@@ -138,7 +145,7 @@ bool request_list_history(struct reply *reply, const Wire__Request *request, str
     if (list->part == WIRE__LIST_HISTORY__PART__ATTEMPTS)
         store_each_started(store, list->job, task, add_attempt, &page);
     else if (list->part == WIRE__LIST_HISTORY__PART__PREREQUISITES)
-        store_each_terms_from(store, list->job, task, add_prerequisites, &page);
+        list_prerequisites(&page, list->job, task);
     else
         store_each_admission(store, list->job, list->from, add_admission, &page);
     put_pending(&page);

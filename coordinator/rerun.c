@@ -8,28 +8,16 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "coordinator/request.h"
+#include "coordinator/store/latest.h"
 #include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/limits.h"
 
-struct search {
-    const struct server *server;
-    uint32_t task;
-    const struct session *agent; /* where it last ran, if that is connected */
-};
-
-static bool take_latest(void *context, const struct attempt_row *row) {
-    struct search *search = context;
-    if (row->task == search->task && row->agent)
-        search->agent = session_find_agent(search->server, row->agent);
-    return false;
-}
-
+/* Where it last ran, if that is connected. */
 static char *choose_agent(const struct server *server, const Wire__Rerun *rerun) {
-    struct search search = {.server = server, .task = rerun->task};
-    if (!rerun->anywhere)
-        store_each_attempt(server->store, rerun->job, rerun->task, take_latest, &search);
-    return search.agent ? search.agent->name : NULL;
+    struct latest latest = store_read_latest(server->store, rerun->job, rerun->task);
+    const struct session *agent = session_find_agent(server, latest.agent);
+    return agent && !rerun->anywhere ? agent->name : NULL;
 }
 
 /* Leaves out whatever would make it wait for other work, run twice, or outstay its one task. A

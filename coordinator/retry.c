@@ -5,15 +5,19 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "coordinator/admission.h"
+#include "coordinator/amendment.h"
 #include "coordinator/request.h"
-#include "coordinator/store/contents.h"
 #include "coordinator/store/history.h"
-#include "proto/model/bytes.h"
-#include "proto/model/cargo.h"
 #include "proto/model/codec.h"
-#include "proto/model/spec.h"
 
-static const Wire__State drop_states[] = {WIRE__STATE__FAILED, WIRE__STATE__CANCELLED};
+static const Wire__State ends[] = {WIRE__STATE__FAILED, WIRE__STATE__CANCELLED};
+
+/* What is needed of the final attempt of a task that did not succeed. */
+struct fall {
+    uint64_t revision;
+    Wire__State state;
+    bool leaves_no_trace;
+};
 
 struct retry {
     struct server *server;
@@ -21,73 +25,17 @@ struct retry {
     uint32_t states;
     struct idset selected;
 
-    struct graph graph;                          /* of the tasks with rows that did not succeed */
-    struct idset dropped[COUNT_OF(drop_states)]; /* those without, that are chosen */
-    struct idset given_back;                     /* those with, that are */
+    struct graph graph;  /* of the tasks with rows that did not succeed */
+    struct buffer falls; /* one for each of its vertices */
+
+    /* The chosen. Those that never ran start again without rows, which is far less to write. */
+    struct idset rowless[STATE_COUNT]; /* by how they ended */
+    struct idset with_rows;
     uint64_t count;
-    bool is_gang;
 
     int64_t first_failure; /* of those that are not chosen */
     uint64_t first_failure_rank;
 };
-
-static bool has_private_folders(const struct retry *retry, const Wire__Spec *spec) {
-    struct store *store = retry->server->store;
-    return cargo_is_private(spec->cargo, NULL, false) ||
-           store_has_task_claims(store, retry->job.id) ||
-           (spec->hosting && store_has_calls(store, retry->job.id));
-}
-
-static const char *find_fixed_field(const struct retry *retry, const Wire__Spec *spec,
-                                    const Wire__Spec *changes) {
-    const Wire__Hosting *hosting = changes->hosting;
-    const struct {
-        bool is_changed;
-        const char *what;
-    } fields[] = {
-        {changes->name != NULL, "name"},
-        {changes->has_arguments || changes->has_array || changes->has_records, "tasks"},
-        {changes->has_stdin_size, "stdin"},
-        {changes->n_limits > 0, "resource limits"},
-        {changes->n_after > 0, "place after other jobs"},
-        {changes->has_open, "being open"},
-        {changes->cargo != NULL, "files"},
-        {changes->directory && has_private_folders(retry, spec),
-         "directory, since it runs tasks in private folders"},
-        {changes->has_ranks || changes->has_foreign, "ranks"},
-        {hosting && !spec->hosting, "hosts, since it has no calls"},
-        {hosting && (hosting->cargo || hosting->program || hosting->libraries || hosting->shared),
-         "worker program"},
-    };
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (fields[i].is_changed)
-            return fields[i].what;
-    return NULL;
-}
-
-/* Of two packed messages end to end, the second's fields prevail. */
-static Wire__Spec *change_spec(const struct retry *retry, const Wire__Spec *spec,
-                               const Wire__Spec *changes, struct error *error) {
-    const char *fixed = find_fixed_field(retry, spec, changes);
-    if (fixed) {
-        fail(error, ERROR_INVALID, "a retry cannot change a job's %s (submit a new job)", fixed);
-        return NULL;
-    }
-    struct buffer overrides = {0};
-    struct buffer packed = {0};
-    MUST(buffer_append(&overrides, spec->overrides.data, spec->overrides.len) &&
-         (!changes->directory || !spec->has_environment ||
-          buffer_format(&overrides, "PWD=%s%c", changes->directory, '\0')) &&
-         buffer_append(&overrides, changes->overrides.data, changes->overrides.len));
-    Wire__Spec last = *changes;
-    last.has_overrides = overrides.size > 0;
-    last.overrides = bytes_in(&overrides);
-    MUST(codec_pack(spec, &packed) && codec_pack(&last, &packed));
-    Wire__Spec *changed = spec_unpack(bytes_in(&packed), error);
-    buffer_free(&packed);
-    buffer_free(&overrides);
-    return changed;
-}
 
 static bool add_vertex(void *context, const struct attempt_row *row) {
     struct retry *retry = context;
@@ -99,6 +47,8 @@ static bool add_vertex(void *context, const struct attempt_row *row) {
                      state_is_selected(row->status.state, retry->states);
     vertex->follows = row->status.reason == WIRE__REASON__DEPENDENCY;
     codec_free(terms);
+    struct fall fall = {row->revision, row->status.state, attempt_leaves_no_trace(row)};
+    MUST(buffer_append(&retry->falls, &fall, sizeof fall));
     return true;
 }
 
@@ -110,28 +60,29 @@ static void keep_failure(struct retry *retry, uint32_t task, uint64_t rank) {
     }
 }
 
-static bool count_task(void *context, const struct attempt_row *row) {
-    struct retry *retry = context;
-    const struct vertex *vertex = graph_find(&retry->graph, row->task);
-    retry->count += vertex->chosen;
-    if (!vertex->chosen && row->status.state == WIRE__STATE__FAILED)
-        keep_failure(retry, row->task, vertex->follows ? UINT64_MAX : row->revision);
-    return true;
+static void gather_chosen(struct retry *retry) {
+    const struct fall *fall = BUFFER_ITEMS(&retry->falls, struct fall);
+    BUFFER_EACH (vertex, &retry->graph.vertices, const struct vertex) {
+        struct idset *set =
+            fall->leaves_no_trace ? &retry->rowless[fall->state] : &retry->with_rows;
+        set->step = retry->selected.step;
+        if (vertex->chosen)
+            MUST(idset_add(set, vertex->task, vertex->task));
+        else if (fall->state == WIRE__STATE__FAILED)
+            keep_failure(retry, vertex->task, vertex->follows ? UINT64_MAX : fall->revision);
+        fall++;
+    }
 }
 
-static void choose_dropped(struct retry *retry, size_t kind, struct idset *all_chosen) {
+/* Fills an empty set. */
+static void choose_dropped(struct retry *retry, Wire__State state, struct idset *chosen) {
     struct idset dropped = {0};
-    struct idset chosen = {0};
     uint32_t left;
-    store_read_dropped(retry->server->store, retry->job.id, drop_states[kind], &dropped);
-    if (state_is_selected(drop_states[kind], retry->states))
-        MUST(idset_move(&dropped, &retry->selected, &retry->dropped[kind]));
-    if (drop_states[kind] == WIRE__STATE__FAILED && idset_next(&dropped, 0, &left))
+    store_read_dropped(retry->server->store, retry->job.id, state, &dropped);
+    if (state_is_selected(state, retry->states))
+        MUST(idset_move(&dropped, &retry->selected, chosen));
+    if (state == WIRE__STATE__FAILED && idset_next(&dropped, 0, &left))
         keep_failure(retry, left, UINT64_MAX);
-    retry->count += idset_count(&retry->dropped[kind]);
-    MUST(idset_copy(&chosen, &retry->dropped[kind]) &&
-         (idset_is_empty(&chosen) || idset_move(&chosen, NULL, all_chosen)));
-    idset_free(&chosen);
     idset_free(&dropped);
 }
 
@@ -139,15 +90,24 @@ static bool choose(struct retry *retry, struct error *error) {
     struct store *store = retry->server->store;
     uint64_t job = retry->job.id;
     struct idset dropped = {0};
-    struct idset chosen = {0};
+    struct idset chosen[COUNT_OF(ends)] = {0};
+    struct idset all_chosen = {0};
     store_read_all_dropped(store, job, &dropped);
-    for (size_t kind = 0; kind < COUNT_OF(drop_states); kind++)
-        choose_dropped(retry, kind, &chosen);
-    store_each_unsuccessful(store, job, add_vertex, retry);
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        choose_dropped(retry, ends[i], &chosen[i]);
+        MUST(idset_unite(&all_chosen, &chosen[i]));
+    }
+    store_each_unsuccessful(store, job, 0, add_vertex, retry);
     uint32_t unable[2];
-    bool all = graph_choose(&retry->graph, &dropped, &chosen, unable);
-    store_each_unsuccessful(store, job, count_task, retry);
-    idset_free(&chosen);
+    bool all = graph_choose(&retry->graph, &dropped, &all_chosen, unable);
+    gather_chosen(retry);
+    retry->count = idset_count(&retry->with_rows);
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        MUST(idset_unite(&retry->rowless[ends[i]], &chosen[i]));
+        retry->count += idset_count(&retry->rowless[ends[i]]);
+        idset_free(&chosen[i]);
+    }
+    idset_free(&all_chosen);
     idset_free(&dropped);
     return all || fail(error, ERROR_INVALID,
                        "task %" PRIu64 ".%" PRIu32 " waits for task %" PRIu64 ".%" PRIu32
@@ -163,13 +123,13 @@ static bool choose_gang(struct retry *retry, const Wire__Spec *spec, struct erro
                     retry->job.id);
     if (!choose(retry, error))
         return false;
-    retry->is_gang = true;
     retry->first_failure = NO_TASK;
     retry->count = retry->count > 0 ? spec->ranks : 0;
-    for (size_t kind = 0; kind < COUNT_OF(drop_states); kind++) {
-        idset_free(&retry->dropped[kind]);
-        store_read_dropped(retry->server->store, retry->job.id, drop_states[kind],
-                           &retry->dropped[kind]);
+    idset_free(&retry->with_rows);
+    store_read_undropped(retry->server->store, retry->job.id, &retry->with_rows);
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        idset_free(&retry->rowless[ends[i]]);
+        store_read_dropped(retry->server->store, retry->job.id, ends[i], &retry->rowless[ends[i]]);
     }
     return true;
 }
@@ -185,29 +145,39 @@ static bool check_blocker(const struct retry *retry, const Wire__Spec *spec, str
 
 static bool give_back(void *context, const struct attempt_row *row) {
     struct retry *retry = context;
-    if (retry->is_gang ? row->final : graph_find(&retry->graph, row->task)->chosen) {
+    uint32_t next;
+    bool wanted = idset_next(&retry->with_rows, row->task, &next);
+    if (wanted && next == row->task && row->final)
         store_admit_row(retry->server->store, retry->server->core, row, core_retry_task);
-        MUST(idset_add(&retry->given_back, row->task, row->task));
+    return wanted;
+}
+
+static void give_back_rowless(struct retry *retry) {
+    struct server *server = retry->server;
+    struct idset all = {0};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        core_retry_rowless(server->core, retry->job.id, ends[i], &retry->rowless[ends[i]]);
+        MUST(idset_unite(&all, &retry->rowless[ends[i]]));
     }
-    return true;
+    store_add_admissions(server->store, retry->job.id, &all, clock_wall());
+    if (!idset_is_empty(&all))
+        store_readmit_tasks(server->store, server->core, retry->job.id, &all);
+    idset_free(&all);
 }
 
 static void reopen(struct retry *retry, const struct reopening *reopening) {
     struct server *server = retry->server;
+    uint64_t job = retry->job.id;
     if (reopening->spec_changed)
-        store_write_spec(server->store, retry->job.id, reopening->spec);
+        store_write_spec(server->store, job, reopening->spec);
     core_reopen(server->core, reopening);
-    core_note_record_size(server->core, retry->job.id,
-                          store_largest_record(server->store, retry->job.id, 0));
-    for (size_t kind = 0; kind < COUNT_OF(drop_states); kind++) {
-        store_add_admissions(server->store, retry->job.id, &retry->dropped[kind], clock_wall());
-        core_retry_dropped(server->core, retry->job.id, drop_states[kind], &retry->dropped[kind]);
-    }
-    if (retry->is_gang)
-        store_each_attempt(server->store, retry->job.id, 0, give_back, retry);
-    else
-        store_each_unsuccessful(server->store, retry->job.id, give_back, retry);
-    store_add_admissions(server->store, retry->job.id, &retry->given_back, clock_wall());
+    core_note_record_size(server->core, job, store_largest_record(server->store, job, 0));
+    give_back_rowless(retry);
+    uint32_t first;
+    if (idset_next(&retry->with_rows, 0, &first))
+        (reopening->spec->ranks ? store_each_attempt : store_each_unsuccessful)(
+            server->store, job, first, give_back, retry);
+    store_add_admissions(server->store, job, &retry->with_rows, clock_wall());
     server_catch_up(server); /* so that no request in this turn can take the job to have ended */
     local_agent_note_submission(server);
 }
@@ -216,7 +186,9 @@ static bool retry_with(struct retry *retry, const struct session *session,
                        ProtobufCBinaryData packed, struct error *error) {
     Wire__Spec *changes = codec_unpack(&wire__spec__descriptor, packed.data, packed.len);
     Wire__Spec *old = store_unpack_spec(retry->server->store, retry->job.id);
-    Wire__Spec *spec = changes && old ? change_spec(retry, old, changes, error) : NULL;
+    Wire__Spec *spec =
+        changes && old ? amendment_apply(retry->server->store, retry->job.id, old, changes, error)
+                       : NULL;
     if (!changes || !old)
         fail(error, ERROR_PROTOCOL, "the changes to the job are malformed");
     bool done = spec &&
@@ -247,8 +219,9 @@ bool request_retry(struct reply *reply, const Wire__Request *request, struct err
     reply->wire.count = retry.count;
     graph_free(&retry.graph);
     idset_free(&retry.selected);
-    idset_free(&retry.given_back);
-    for (size_t kind = 0; kind < COUNT_OF(drop_states); kind++)
-        idset_free(&retry.dropped[kind]);
+    buffer_free(&retry.falls);
+    idset_free(&retry.with_rows);
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        idset_free(&retry.rowless[ends[i]]);
     return done;
 }

@@ -85,7 +85,9 @@ void core_strand(struct core *core, uint64_t job_id, const struct job_row *block
 void core_extend(struct core *core, uint64_t job_id, uint64_t tasks, bool close);
 
 /* A retry begins a turn, so that the stored rows are the latest. core_reopen comes first, and then
- * the others for the tasks that are to wait again. `was` is the state that they were dropped to. */
+ * the others for the tasks that are to wait again. Those that were dropped, and those whose rows
+ * leave no trace, go to core_retry_rowless by the state that they were in, and are then admitted as
+ * new ones are. */
 struct reopening {
     const struct job_row *row;
     const Wire__Spec *spec;
@@ -95,7 +97,8 @@ struct reopening {
 };
 void core_reopen(struct core *core, const struct reopening *reopening);
 void core_retry_task(struct core *core, const struct attempt_row *last, const struct terms *terms);
-void core_retry_dropped(struct core *core, uint64_t job_id, Wire__State was, struct idset *ids);
+void core_retry_rowless(struct core *core, uint64_t job_id, Wire__State was,
+                        const struct idset *ids);
 
 /* These return how many tasks they affected. `ids` may be NULL for all. Cancelling all the tasks
  * of an open job closes it, and cancelling one rank cancels them all. */

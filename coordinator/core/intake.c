@@ -148,7 +148,8 @@ void core_retry_task(struct core *core, const struct attempt_row *last, const st
     attempt_enqueue(core, attempt);
 }
 
-void core_retry_dropped(struct core *core, uint64_t job_id, Wire__State was, struct idset *ids) {
+void core_retry_rowless(struct core *core, uint64_t job_id, Wire__State was,
+                        const struct idset *ids) {
     struct job *job = job_find(core, job_id);
     uint64_t count = idset_count(ids);
     if (count == 0)
@@ -158,5 +159,4 @@ void core_retry_dropped(struct core *core, uint64_t job_id, Wire__State was, str
     job->row.counts[was] -= count;
     job->row.counts[WIRE__STATE__WAITING] += count;
     job->row.scattered = true;
-    core_admit_plain(core, job_id, ids);
 }

@@ -93,8 +93,8 @@ struct agent_row {
     uint64_t seat;    /* the job for one of whose ranks alone it is there, or 0 */
 };
 
-/* A change to tasks that have no rows. They are now CANCELLED, or FAILED because their job was
- * stranded, or WAITING again. */
+/* Tasks that are now without rows. They are CANCELLED, or FAILED because their job was stranded; or
+ * they are WAITING again, and lose any row that they had. */
 struct drop {
     uint64_t job;
     Wire__State state;
@@ -114,6 +114,11 @@ static inline bool attempt_took_place(const struct attempt_row *row) {
     if (status->state == WIRE__STATE__CANCELLED)
         return status->started || status->message;
     return status->state != WIRE__STATE__WAITING && status->reason != WIRE__REASON__DEPENDENCY;
+}
+
+/* Of a task's final attempt: whether the task may as well have had none. */
+static inline bool attempt_leaves_no_trace(const struct attempt_row *row) {
+    return row->number == 1 && !attempt_took_place(row);
 }
 
 static inline uint64_t job_unfinished(const struct job_row *row) {

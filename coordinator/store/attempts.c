@@ -122,12 +122,13 @@ void store_each_change(struct store *store, uint64_t job, uint64_t after, bool o
                    0, after + 1, visit, context);
 }
 
-void store_each_unsuccessful(struct store *store, uint64_t job, attempt_visitor *visit,
-                             void *context) {
-    visit_rows(QUERY(store,
-                     "SELECT * FROM attempt WHERE job = ? AND final AND state != ? ORDER BY task",
-                     INTEGER(job), INTEGER(WIRE__STATE__SUCCEEDED)),
-               visit, context);
+void store_each_unsuccessful(struct store *store, uint64_t job, uint32_t task,
+                             attempt_visitor *visit, void *context) {
+    visit_from(QUERY(store,
+                     "SELECT * FROM attempt WHERE job = ? AND task >= ? AND final AND state != ?"
+                     " ORDER BY task",
+                     INTEGER(job), INTEGER(task), INTEGER(WIRE__STATE__SUCCEEDED)),
+               task, 0, visit, context);
 }
 
 Wire__State attempts_outcome(struct store *store, uint64_t job, uint32_t task) {

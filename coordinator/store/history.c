@@ -43,20 +43,6 @@ void store_each_started(struct store *store, uint64_t job, uint32_t task, attemp
     run_free(&run);
 }
 
-void store_each_terms_from(struct store *store, uint64_t job, uint32_t task,
-                           bool (*visit)(void *, uint32_t, const Wire__Record *), void *context) {
-    struct cursor row =
-        QUERY(store, "SELECT task, packed FROM terms WHERE job = ? AND task >= ? ORDER BY task",
-              INTEGER(job), INTEGER(task));
-    while (sql_next(&row)) {
-        task = (uint32_t)sql_integer(&row);
-        Wire__Record *terms = terms_unpack(&row);
-        if (!terms || !visit(context, task, terms))
-            sql_done(&row);
-        codec_free(terms);
-    }
-}
-
 void store_add_admissions(struct store *store, uint64_t job, const struct idset *tasks,
                           int64_t date) {
     const struct idrange *ranges = BUFFER_ITEMS(&tasks->ranges, struct idrange);

@@ -10,11 +10,6 @@
 void store_each_started(struct store *store, uint64_t job, uint32_t task, attempt_visitor *visit,
                         void *context);
 
-/* From `task` on, in order. */
-void store_each_terms_from(struct store *store, uint64_t job, uint32_t task,
-                           bool (*visit)(void *context, uint32_t task, const Wire__Record *terms),
-                           void *context);
-
 /* Tasks that began to wait after their job was submitted. */
 struct admission_row {
     uint64_t id;

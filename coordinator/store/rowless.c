@@ -32,6 +32,9 @@ void rowless_apply(struct store *store, const struct drop *drop) {
         change_dropped(store, drop, WIRE__STATE__CANCELLED);
     if (drop->state != WIRE__STATE__CANCELLED)
         change_dropped(store, drop, WIRE__STATE__FAILED);
+    if (drop->state == WIRE__STATE__WAITING)
+        BUFFER_EACH (range, &drop->ids.ranges, const struct idrange)
+            attempts_delete_first(store, drop->job, *range);
 }
 
 void store_read_undropped(struct store *store, uint64_t job, struct idset *ids) {

@@ -96,7 +96,6 @@ void attempts_write_all(struct store *store, const struct buffer *rows); /* of p
 void attempts_delete_first(struct store *store, uint64_t job, struct idrange tasks);
 void attempts_each_open(struct store *store, attempt_visitor *visit, void *context);
 Wire__State attempts_outcome(struct store *store, uint64_t job, uint32_t task); /* or WAITING */
-Wire__Record *terms_unpack(struct cursor *row);                                 /* takes a column */
 void rowless_apply(struct store *store, const struct drop *drop);
 void rowless_read_fresh(struct store *store, const struct job_row *job, struct idset *fresh);
 struct buffer jobs_pack_ids(const struct idset *ids);

@@ -124,14 +124,16 @@ void store_add_terms(struct store *store, uint64_t job, uint32_t task, const Wir
 /* NULL if it has none. The caller frees it with codec_free. */
 Wire__Record *store_unpack_terms(struct store *store, uint64_t job, uint32_t task);
 
-/* Of those of `ids` that have any, in order. */
+/* Of those of `ids` that have any, in order, for as long as `visit` returns true. */
 void store_each_terms(struct store *store, uint64_t job, const struct idset *ids,
-                      void (*visit)(void *context, uint32_t task, const Wire__Record *terms),
+                      bool (*visit)(void *context, uint32_t task, const Wire__Record *terms),
                       void *context);
 
-/* These give the core tasks with their terms: those that have no row, leaving `ids` empty; or one
- * that has, and waits for nothing that has failed for good. */
+/* Gives the core tasks that have no row, with their terms, and leaves `ids` empty. */
 void store_admit_tasks(struct store *store, struct core *core, uint64_t job, struct idset *ids);
+
+/* Likewise for those that wait for nothing that has failed for good; and for one that has a row. */
+void store_readmit_tasks(struct store *store, struct core *core, uint64_t job, struct idset *ids);
 void store_admit_row(struct store *store, struct core *core, const struct attempt_row *row,
                      void (*admit)(struct core *, const struct attempt_row *,
                                    const struct terms *));
@@ -182,9 +184,9 @@ typedef bool attempt_visitor(void *context, const struct attempt_row *row);
 void store_each_attempt(struct store *store, uint64_t job, uint32_t task, attempt_visitor *visit,
                         void *context);
 
-/* The final ones that failed or were cancelled, in order of task. */
-void store_each_unsuccessful(struct store *store, uint64_t job, attempt_visitor *visit,
-                             void *context);
+/* The final ones that failed or were cancelled, from `task` on, in order. */
+void store_each_unsuccessful(struct store *store, uint64_t job, uint32_t task,
+                             attempt_visitor *visit, void *context);
 
 uint64_t store_find_assignment(struct store *store, uint64_t job, uint32_t task, uint32_t number);
 

@@ -18,7 +18,7 @@ void store_add_terms(struct store *store, uint64_t job, uint32_t task, const Wir
     buffer_free(&packed);
 }
 
-Wire__Record *terms_unpack(struct cursor *row) {
+static Wire__Record *unpack(struct cursor *row) {
     ProtobufCBinaryData packed = sql_blob(row);
     Wire__Record *record = codec_unpack(&wire__record__descriptor, packed.data, packed.len);
     if (!record)
@@ -29,13 +29,13 @@ Wire__Record *terms_unpack(struct cursor *row) {
 Wire__Record *store_unpack_terms(struct store *store, uint64_t job, uint32_t task) {
     struct cursor row = QUERY(store, "SELECT packed FROM terms WHERE job = ? AND task = ?",
                               INTEGER(job), INTEGER(task));
-    Wire__Record *record = sql_next(&row) ? terms_unpack(&row) : NULL;
+    Wire__Record *record = sql_next(&row) ? unpack(&row) : NULL;
     sql_done(&row);
     return record;
 }
 
 void store_each_terms(struct store *store, uint64_t job, const struct idset *ids,
-                      void (*visit)(void *, uint32_t, const Wire__Record *), void *context) {
+                      bool (*visit)(void *, uint32_t, const Wire__Record *), void *context) {
     uint32_t first;
     if (!idset_next(ids, 0, &first))
         return;
@@ -44,9 +44,9 @@ void store_each_terms(struct store *store, uint64_t job, const struct idset *ids
               INTEGER(job), INTEGER(first));
     while (sql_next(&row)) {
         uint32_t task = (uint32_t)sql_integer(&row);
-        Wire__Record *record = idset_contains(ids, task) ? terms_unpack(&row) : NULL;
-        if (record)
-            visit(context, task, record);
+        Wire__Record *record = idset_contains(ids, task) ? unpack(&row) : NULL;
+        if (record && !visit(context, task, record))
+            sql_done(&row);
         codec_free(record);
     }
 }
@@ -88,24 +88,35 @@ static struct terms resolve(struct admission *admission, const Wire__Record *rec
                           BUFFER_ITEMS(&admission->states, Wire__State), record->n_after};
 }
 
-static void admit_task(void *context, uint32_t task, const Wire__Record *record) {
+static bool admit_task(void *context, uint32_t task, const Wire__Record *record) {
     struct admission *admission = context;
     struct terms terms = resolve(admission, record);
     core_admit_task(admission->core, admission->job, task, &terms);
     MUST(idset_add(&admission->with_terms, task, task));
+    return true;
 }
 
-void store_admit_tasks(struct store *store, struct core *core, uint64_t job, struct idset *ids) {
-    struct admission admission = {store, core, job, ids, .with_terms.step = ids->step};
+static void admit_all(struct admission admission, struct idset *ids) {
     uint32_t first = 0;
     idset_next(ids, 0, &first);
-    core_note_record_size(core, job, store_largest_record(store, job, first));
-    store_each_terms(store, job, ids, admit_task, &admission);
+    core_note_record_size(admission.core, admission.job,
+                          store_largest_record(admission.store, admission.job, first));
+    admission.fresh = ids;
+    admission.with_terms.step = ids->step;
+    store_each_terms(admission.store, admission.job, ids, admit_task, &admission);
     MUST(idset_remove(ids, &admission.with_terms));
-    core_admit_plain(core, job, ids);
+    core_admit_plain(admission.core, admission.job, ids);
     idset_free(&admission.with_terms);
     idset_free(&admission.dropped);
     buffer_free(&admission.states);
+}
+
+void store_admit_tasks(struct store *store, struct core *core, uint64_t job, struct idset *ids) {
+    admit_all((struct admission){store, core, job, .is_forgiving = false}, ids);
+}
+
+void store_readmit_tasks(struct store *store, struct core *core, uint64_t job, struct idset *ids) {
+    admit_all((struct admission){store, core, job, .is_forgiving = true}, ids);
 }
 
 void store_admit_row(struct store *store, struct core *core, const struct attempt_row *row,

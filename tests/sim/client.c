@@ -37,20 +37,33 @@ static void extend(struct world *world, struct job *job) {
     admit(world, job, known, count);
 }
 
+static bool loses_row(const struct job *job, const struct attempt_row *row) {
+    return !job->spec.ranks && attempt_leaves_no_trace(row);
+}
+
 static void retry(struct world *world, struct job *job) {
     bool changes = one_in(world, 2);
     Wire__Spec spec = workload_spec(job, job->row.edition + changes);
     job->retrying = true;
     job->retries_left--;
     core_reopen(world->core, &(struct reopening){&job->row, &spec, changes, NO_TASK, 0});
+    struct idset rowless = {0};
     for (Wire__State state = WIRE__STATE__FAILED; state <= WIRE__STATE__CANCELLED; state++) {
-        struct idset ids = {0};
-        MUST(idset_copy(&ids, &job->dropped[state]));
-        core_retry_dropped(world->core, job->row.id, state, &ids);
+        struct idset ids = {.step = job->step};
+        for (uint32_t i = 0; i < disk_task_count(job); i++) {
+            const struct attempt_row *row = disk_latest(&job->tasks[i]);
+            if (disk_state(job, i * job->step) == state && (!row || loses_row(job, row)))
+                MUST(idset_add(&ids, i * job->step, i * job->step));
+        }
+        core_retry_rowless(world->core, job->row.id, state, &ids);
+        MUST(idset_unite(&rowless, &ids));
+        idset_free(&ids);
     }
+    disk_admit(world, job, &rowless);
     for (const struct task *task = job->tasks; task < job->tasks + job->size; task++) {
         const struct attempt_row *row = disk_latest(task);
-        if (row && row->final && (job->spec.ranks || row->status.state != WIRE__STATE__SUCCEEDED))
+        if (row && row->final && !loses_row(job, row) &&
+            (job->spec.ranks || row->status.state != WIRE__STATE__SUCCEEDED))
             disk_admit_row(world, row, core_retry_task);
     }
 }

@@ -29,16 +29,32 @@ Wire__State disk_state(const struct job *job, uint32_t id) {
     return row ? attempt_task_state(row) : WIRE__STATE__WAITING;
 }
 
+static void delete_rows(struct task *task) {
+    BUFFER_EACH (row, &task->rows, struct attempt_row) {
+        free(row->agent);
+        status_clear(&row->status);
+    }
+    buffer_free(&task->rows);
+}
+
 static void write_drop(struct world *world, const struct drop *drop) {
     if (drop->job == FLOOD)
         return;
-    struct idset *dropped = world->jobs[drop->job - 1].dropped;
-    struct idset ids = {0};
-    MUST(idset_remove(&dropped[WIRE__STATE__FAILED], &drop->ids) &&
-         idset_remove(&dropped[WIRE__STATE__CANCELLED], &drop->ids));
-    if (drop->state != WIRE__STATE__WAITING)
-        MUST(idset_copy(&ids, &drop->ids) && idset_move(&ids, NULL, &dropped[drop->state]));
-    idset_free(&ids);
+    struct job *job = &world->jobs[drop->job - 1];
+    MUST(idset_remove(&job->dropped[WIRE__STATE__FAILED], &drop->ids) &&
+         idset_remove(&job->dropped[WIRE__STATE__CANCELLED], &drop->ids));
+    if (drop->state != WIRE__STATE__WAITING) {
+        MUST(idset_unite(&job->dropped[drop->state], &drop->ids));
+        return;
+    }
+    for (uint32_t i = 0; i < job->size; i++) {
+        struct task *task = &job->tasks[i];
+        if (disk_latest(task) && idset_contains(&drop->ids, i * job->step)) {
+            task->retries++;
+            world->tally.erasures++;
+            delete_rows(task);
+        }
+    }
 }
 
 static void write_job(struct world *world, const struct job_row *row) {
@@ -117,11 +133,14 @@ void disk_commit(struct world *world, const struct effects *effects) {
 }
 
 /* As in coordinator/store/terms.c. False if it has none. */
-static bool read_terms(const struct job *job, uint32_t id, Wire__State states[MAX_AFTER],
-                       struct terms *terms) {
+static bool read_terms(const struct job *job, uint32_t id, bool is_forgiving,
+                       Wire__State states[MAX_AFTER], struct terms *terms) {
     const struct task *task = &job->tasks[id / job->step];
-    for (size_t i = 0; i < task->after_count; i++)
+    for (size_t i = 0; i < task->after_count; i++) {
         states[i] = disk_state(job, task->after[i]);
+        if (is_forgiving && states[i] != WIRE__STATE__SUCCEEDED)
+            states[i] = WIRE__STATE__WAITING;
+    }
     *terms = (struct terms){task->has_needs ? &task->needs : NULL, task->after, states,
                             task->after_count};
     return task->has_needs || task->after_count > 0;
@@ -134,7 +153,7 @@ void disk_admit(struct world *world, struct job *job, struct idset *ids) {
         uint32_t id = idset_take(ids);
         Wire__State states[MAX_AFTER];
         struct terms terms;
-        bool has_terms = read_terms(job, id, states, &terms);
+        bool has_terms = read_terms(job, id, job->retrying, states, &terms);
         if (job->stored && world->sabotage == SABOTAGE_FORGET_EDGES)
             terms.after_count = 0;
         if (has_terms)
@@ -151,9 +170,7 @@ void disk_admit_row(struct world *world, const struct attempt_row *row,
                                   const struct terms *)) {
     Wire__State states[MAX_AFTER];
     struct terms terms;
-    bool has_terms = read_terms(&world->jobs[row->job - 1], row->task, states, &terms);
-    for (size_t i = 0; i < terms.after_count; i++)
-        states[i] = states[i] == WIRE__STATE__SUCCEEDED ? states[i] : WIRE__STATE__WAITING;
+    bool has_terms = read_terms(&world->jobs[row->job - 1], row->task, true, states, &terms);
     admit(world->core, row, has_terms ? &terms : NULL);
 }
 
@@ -193,12 +210,7 @@ void disk_free(struct world *world) {
     for (struct job *job = world->jobs; job < world->jobs + world->job_count; job++) {
         for (size_t state = 0; state < STATE_COUNT; state++)
             idset_free(&job->dropped[state]);
-        for (struct task *task = job->tasks; task < job->tasks + job->size; task++) {
-            for (uint32_t number = 1; disk_row(task, number); number++) {
-                free(disk_row(task, number)->agent);
-                status_clear(&disk_row(task, number)->status);
-            }
-            buffer_free(&task->rows);
-        }
+        for (struct task *task = job->tasks; task < job->tasks + job->size; task++)
+            delete_rows(task);
     }
 }

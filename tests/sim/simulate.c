@@ -36,7 +36,7 @@ static void the_guarantees_hold_under_every_fault(UNUSED void **state) {
     struct tally tally = run_seeds(WEATHER_STORM);
     assert_true(tally.losses > SEEDS && tally.revivals > 0 && tally.doubts > 0);
     assert_true(tally.holds > 0 && tally.retries > 0 && tally.cutoffs > 0);
-    assert_true(tally.dependency_failures > 0 && tally.strandings > 0);
+    assert_true(tally.dependency_failures > 0 && tally.strandings > 0 && tally.erasures > 0);
 }
 
 /* Here a retry changes a job's needs while the order for one of its tasks is being lost. */

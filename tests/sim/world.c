@@ -96,6 +96,7 @@ static void add_up(struct tally *total, const struct tally *part) {
     total->strandings += part->strandings;
     total->cutoffs += part->cutoffs;
     total->retries += part->retries;
+    total->erasures += part->erasures;
     total->large_starts += part->large_starts;
     total->ranks += part->ranks;
     total->far_ranks += part->far_ranks;

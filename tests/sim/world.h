@@ -166,6 +166,7 @@ struct tally {
     uint64_t strandings;
     uint64_t cutoffs;
     uint64_t retries;
+    uint64_t erasures;     /* of rows, by those */
     uint64_t large_starts; /* during a flood */
     uint64_t ranks;
     uint64_t far_ranks; /* of gangs on several agents */

@@ -87,6 +87,23 @@ def test_cancelling_a_task_fails_those_that_wait_for_it(farm):
     assert outcomes(farm, job) == ["cancelled"] * 4
 
 
+def test_a_graph_that_was_cancelled_unstarted_keeps_its_order_when_retried_in_parts(farm):
+    coordinator = farm.coordinator()
+    job = farm.submit(*task_file(farm, [shell(after=[task + 1]) for task in range(9)] + [shell()]))
+    farm.halter("cancel", job)
+    assert f"waits for task {job}.7" in farm.halter("retry", f"{job}.3-6", status=125).err
+    farm.halter("retry", f"{job}.6-9")
+    assert outcomes(farm, job) == ["cancelled"] * 6 + ["waiting"] * 4
+    farm.halter("cancel", f"{job}.8")
+    assert outcomes(farm, job)[5:] == ["cancelled", *["dependency"] * 2, "cancelled", "waiting"]
+    farm.halter("retry", f"{job}.2-5,8")
+    coordinator.restart()
+    farm.agent()
+    farm.halter("wait", job, status=130)
+    assert order_of_starts(farm) == list(range(9, 1, -1))
+    assert [task["attempts"] for task in farm.tasks(job)] == [0] * 2 + [1] * 8
+
+
 def test_huge_jobs_fail_behind_a_failed_one_and_come_back(farm):
     coordinator, _ = farm.start()
     first = farm.submit(*script(AWAIT_GO, FAILS_UNTIL_FIXED))
