@@ -1,4 +1,4 @@
-/* Messages on a GROUP stream, framed as in model/frame.h. */
+/* Messages on a GROUP stream, framed as in model/framing.h. */
 #pragma once
 
 #include "common/buffer.h"

@@ -4,7 +4,7 @@
 
 #include "common/macros.h"
 #include "proto/model/codec.h"
-#include "proto/model/frame.h"
+#include "proto/model/framing.h"
 #include "proto/model/limits.h"
 
 #define LONGEST (LIMIT_MESSAGE + KIB)
@@ -12,7 +12,7 @@
 bool passage_append(struct buffer *outgoing, uint64_t dial, Wire__Passage *passage) {
     passage->has_dial = dial != 0;
     passage->dial = dial;
-    return frame_append(outgoing, passage);
+    return framing_append(outgoing, passage);
 }
 
 bool passage_append_envelope(struct buffer *outgoing, uint64_t dial,
@@ -36,6 +36,6 @@ bool passage_find_mark(struct buffer *incoming) {
 }
 
 bool passage_take(struct buffer *incoming, Wire__Passage **passage, struct error *error) {
-    return frame_take(incoming, &wire__passage__descriptor, LONGEST, (void **)passage) ||
+    return framing_take(incoming, &wire__passage__descriptor, LONGEST, (void **)passage) ||
            fail(error, ERROR_PROTOCOL, "what came through ssh cannot be read");
 }

@@ -6,9 +6,9 @@
 #include "common/buffer.h"
 
 /* False, with nothing appended, if memory runs out. */
-bool frame_append(struct buffer *outgoing, const void *message);
+bool framing_append(struct buffer *outgoing, const void *message);
 
 /* Removes and unpacks the first message, for codec_free. *message is NULL if it has not all
  * arrived. False if it is malformed, or longer than `most`. */
-bool frame_take(struct buffer *incoming, const ProtobufCMessageDescriptor *type, size_t most,
-                void **message);
+bool framing_take(struct buffer *incoming, const ProtobufCMessageDescriptor *type, size_t most,
+                  void **message);

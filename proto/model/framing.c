@@ -1,19 +1,19 @@
-#include "proto/model/frame.h"
+#include "proto/model/framing.h"
 
 #include <endian.h>
 #include <string.h>
 
 #include "proto/model/codec.h"
 
-bool frame_append(struct buffer *outgoing, const void *message) {
+bool framing_append(struct buffer *outgoing, const void *message) {
     size_t size = protobuf_c_message_get_packed_size(message);
     uint32_t length = htobe32((uint32_t)size);
     return buffer_reserve(outgoing, sizeof length + size) &&
            buffer_append(outgoing, &length, sizeof length) && codec_pack(message, outgoing);
 }
 
-bool frame_take(struct buffer *incoming, const ProtobufCMessageDescriptor *type, size_t most,
-                void **message) {
+bool framing_take(struct buffer *incoming, const ProtobufCMessageDescriptor *type, size_t most,
+                  void **message) {
     uint32_t length;
     *message = NULL;
     if (incoming->size < sizeof length)
