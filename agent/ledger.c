@@ -8,7 +8,7 @@
 #include "proto/model/status.h"
 
 /* While there is work in the queue, results wait for company: each report costs a commit. */
-#define REPORT_DELAY (20 * MILLISECOND)
+#define REPORT_DELAY (50 * MILLISECOND)
 
 /* Tasks are queued here only because their job's were quick. If that was wrong, the coordinator
  * should have them back, to give the next free slot to whichever job's turn it is. */

@@ -11,6 +11,7 @@
 #include "agent/keeper/launch/program.h"
 #include "agent/keeper/launch/spawn.h"
 #include "agent/keeper/rank.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/hindrance.h"
 #include "common/macros.h"
@@ -113,6 +114,7 @@ static bool run_program(struct spawn spawn, const Keeper__Start *start, struct l
     spawn.traced = start->halted || !objection;
 
     struct spawn_failure failure;
+    int64_t started = clock_now();
     pid_t pid = spawn_process(&spawn, &failure);
     if (!pid && failure.step == SPAWN_TRACE && !start->halted) {
         objection = OBJECTION_FORBIDDEN;
@@ -128,7 +130,7 @@ static bool run_program(struct spawn spawn, const Keeper__Start *start, struct l
         close(spawn.line);
     /* valgrind's own would say nothing of the task's program. */
     uint64_t stamp = start->memcheck == WIRE__MEMCHECK__VALGRIND ? 0 : program_stamp(&program);
-    *launch = (struct launch){pid, spawn.traced, stamp, objection, traits};
+    *launch = (struct launch){pid, spawn.traced, stamp, objection, traits, started};
     return pid || explain(&failure, &program, spawn.directory, error);
 }
 
@@ -169,6 +171,7 @@ bool launch_task(const Keeper__Start *start, struct capture *capture, struct lau
         .cores = choose_cores(start, &cores),
         .descriptors = {-1, -1, -1},
         .ptracer = start->halted ? getppid() : 0,
+        .may_be_quick = true,
     };
 
     if (start->heritage)

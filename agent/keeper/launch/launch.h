@@ -14,6 +14,7 @@ struct launch {
     uint64_t program; /* for Status */
     enum objection objection; /* to watching it */
     struct traits traits;
+    int64_t started;
 };
 
 /* ERROR_NOT_FOUND means that there is no such program. */

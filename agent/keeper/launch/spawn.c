@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,9 +18,14 @@
 #include "agent/keeper/watch/tracee.h"
 #include "common/macros.h"
 
+enum {
+    QUICK_MILLISECONDS = 2
+};
+
 struct child {
     const struct spawn *spawn;
     atomic_int may_run;
+    atomic_int is_borrowing; /* the kernel clears this when it execs or dies */
     struct spawn_failure failure;
 };
 
@@ -82,18 +89,41 @@ static void trace_to_exec(struct child *child, pid_t pid) {
     }
 }
 
+/* SIGCHLD stays pending, for the keeper's loop. */
+static struct pollfd prepare_to_doze(void) {
+    static int deaths = -1;
+    if (deaths < 0) {
+        sigset_t set;
+        sigemptyset(&set);
+        sigaddset(&set, SIGCHLD);
+        deaths = signalfd(-1, &set, SFD_CLOEXEC);
+    }
+    return (struct pollfd){.fd = deaths, .events = POLLIN};
+}
+
+/* Neither call sets errno while the child could still read it. */
+static void await_exec(struct child *child, struct pollfd *death) {
+    if (child->spawn->may_be_quick)
+        poll(death, 1, QUICK_MILLISECONDS);
+    while (atomic_load(&child->is_borrowing))
+        syscall(SYS_futex, &child->is_borrowing, FUTEX_WAIT, true, NULL);
+}
+
 pid_t spawn_process(const struct spawn *spawn, struct spawn_failure *failure) {
     _Alignas(16) char stack[32 * KIB];
-    struct child child = {.spawn = spawn, .may_run = !spawn->traced};
-    int flags = CLONE_VM | SIGCHLD | (spawn->traced ? 0 : CLONE_VFORK) |
-                (spawn->is_sibling ? CLONE_PARENT : 0);
-    pid_t pid = clone(run_child, stack + sizeof stack, flags, &child);
+    struct child child = {.spawn = spawn, .may_run = !spawn->traced, .is_borrowing = true};
+    struct pollfd death = prepare_to_doze();
+    int flags = CLONE_VM | CLONE_CHILD_CLEARTID | SIGCHLD | (spawn->is_sibling ? CLONE_PARENT : 0);
+    pid_t pid =
+        clone(run_child, stack + sizeof stack, flags, &child, NULL, NULL, &child.is_borrowing);
     if (pid < 0) {
         *failure = (struct spawn_failure){SPAWN_CLONE, errno};
         return 0;
     }
     if (spawn->traced)
         trace_to_exec(&child, pid);
+    else
+        await_exec(&child, &death);
     if (!child.failure.cause)
         return pid;
     waitpid(pid, NULL, 0);

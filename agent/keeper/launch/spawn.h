@@ -35,6 +35,10 @@ struct spawn {
 
     /* It is left seized, with PTRACE_O_TRACEEXEC, and in the stop that follows its exec. */
     bool traced;
+
+    /* Unless it is traced, the keeper sleeps on past its exec, until it ends or 2 ms have passed. A
+     * quick task then wakes the keeper once, and not for its exec, its output and each pipe too. */
+    bool may_be_quick;
 };
 
 enum spawn_step {

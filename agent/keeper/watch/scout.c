@@ -24,8 +24,8 @@ struct sighting {
     uint64_t program; /* a hash of its path */
 };
 
-void scout_begin(struct scout *scout, bool is_eager) {
-    scout->started = clock_now();
+void scout_begin(struct scout *scout, int64_t started, bool is_eager) {
+    scout->started = started;
     scout->next_look = scout->started + (is_eager ? FIRST_INTERVAL : INTERVAL);
     scout->is_eager = is_eager;
 }

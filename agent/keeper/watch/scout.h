@@ -21,7 +21,7 @@ struct scout {
 };
 
 /* `is_eager` if the first process is expected to start another at once. */
-void scout_begin(struct scout *scout, bool is_eager);
+void scout_begin(struct scout *scout, int64_t started, bool is_eager);
 void scout_clear(struct scout *scout);
 
 /* When scout_look is to be called, besides on each of the keeper's ticks. */

@@ -21,7 +21,7 @@ void watch_begin(struct watch *watch, const struct launch *launch, Wire__OnCrash
     watch->to_first = launch->objection;
     watch->to_others = OBJECTION_NONE;
     watch->tracer = 0;
-    scout_begin(&watch->scout, launch->objection == OBJECTION_WRAPPER);
+    scout_begin(&watch->scout, launch->started, launch->objection == OBJECTION_WRAPPER);
 }
 
 /* Only a system call gives warning of a leak check, or of an exit that is to be held. */
