@@ -1,7 +1,7 @@
 /* What a view is sent: one layer of a run, for one window of time, at the size that it is drawn.
  *
  * A layer has one of three shapes, which is all that caching it or saving it needs to know.
- * docs/views.md gives the packed form. */
+ * docs/internals.md gives the packed form. */
 #pragma once
 
 #include "client/analysis/lookup.h"
