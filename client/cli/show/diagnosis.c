@@ -161,14 +161,29 @@ static size_t take_alike(const halter_stack **waiting, size_t count) {
     return count - kept;
 }
 
+static bool has_source(const halter_stack *stack) {
+    const halter_frame *culprit = frames_culprit(stack);
+    return culprit && culprit->file;
+}
+
+/* Beside a crash in the user's code, threads that are in none of it, as MPI's are, are only
+ * counted.
+ */
 static void print_threads(struct page *page, const halter_stack *chief) {
     struct buffer threads = {0};
     bool leads = chief->role == HALTER_STACK_THREAD;
     if (leads)
         MUST(buffer_append(&threads, (void *)&chief, sizeof(void *)));
-    for (const halter_stack *const *stack = page->diagnosis->stacks; *stack; stack++)
-        if ((*stack)->role == HALTER_STACK_THREAD && *stack != chief)
+    bool is_choosy = !leads && has_source(chief) && page->budget->other_lines > 0;
+    size_t foreign = 0;
+    for (const halter_stack *const *stack = page->diagnosis->stacks; *stack; stack++) {
+        if ((*stack)->role != HALTER_STACK_THREAD || *stack == chief)
+            continue;
+        if (is_choosy && !has_source(*stack))
+            foreign++;
+        else
             MUST(buffer_append(&threads, (const void *)stack, sizeof(void *)));
+    }
     const halter_stack **waiting = BUFFER_ITEMS(&threads, const halter_stack *);
     size_t count = BUFFER_COUNT(&threads, void *);
     for (size_t shown = 0; count > 0 && shown < (size_t)page->budget->threads + leads; shown++) {
@@ -182,9 +197,9 @@ static void print_threads(struct page *page, const halter_stack *chief) {
             console_line(page->descriptor, COLOUR_NONE, "  %s of %s %s here:",
                          text_count(alike, leads ? "thread" : "other thread").text, program,
                          alike == 1 ? "was" : "were");
-        print_frames(page, stack, stack == chief,
-                     stack == chief && frames_culprit(stack) && frames_culprit(stack)->file);
+        print_frames(page, stack, stack == chief, stack == chief && has_source(stack));
     }
+    count += foreign;
     if (count > 0 && page->budget->threads > 0)
         console_line(page->descriptor, COLOUR_NONE, "  and %s",
                      text_count(count, "more thread").text);
