@@ -42,7 +42,7 @@ def test_stacks_merge_across_agents_and_the_odd_one_stands_out(farm, program):
     assert {(task["state"], task["attempts"]) for task in farm.tasks(job)} == {("running", 1)}
     farm.halter("cancel", job)
     farm.halter("wait", job, status=130)
-    assert "no task of 1 is running" in farm.halter("stacks", job).err
+    assert "no task of job 1 is running" in farm.halter("stacks", job).err
 
 
 def test_a_silent_agent_or_keeper_costs_a_bounded_wait_and_a_line(farm, program):
