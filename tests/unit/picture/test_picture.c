@@ -199,6 +199,29 @@ static void test_a_list_has_the_longest_and_counts_the_rest(UNUSED void **state)
     analysis_free(analysis);
 }
 
+static void test_a_sample_of_messages_is_the_start_of_a_larger_one(UNUSED void **state) {
+    struct analysis *analysis = make_ring(5, 2000);
+    struct picture *picture = picture_new(analysis);
+    struct dice dice = {.seed = 4};
+    for (int i = 0; i < 20; i++) {
+        struct window window = any_window(&dice, analysis->timeline->duration);
+        struct sheet all = reduce(picture, "messages", window, analysis->timeline->message_count);
+        struct sheet some = reduce(picture, "messages", window, 10);
+        assert_int_equal(all.total, sheet_count(&all, 0));
+        assert_int_equal(some.total, all.total);
+        assert_int_equal(sheet_count(&some, 0), MIN(all.total, 10));
+        for (size_t j = 0; j < sheet_count(&some, 0); j++) {
+            assert_true(field_of(&some, 0, j, 0) == field_of(&all, 0, j, 0));
+            assert_true(field_of(&some, 0, j, 0) < (double)window.end &&
+                        field_of(&some, 0, j, 1) >= (double)window.start);
+        }
+        sheet_free(&all);
+        sheet_free(&some);
+    }
+    picture_free(picture);
+    analysis_free(analysis);
+}
+
 static void test_any_window_may_be_asked_for(UNUSED void **state) {
     struct analysis *analysis = make_ring(2, 3);
     struct picture *picture = picture_new(analysis);
@@ -242,6 +265,7 @@ int main(void) {
         cmocka_unit_test(test_sums_are_exact_for_any_window),
         cmocka_unit_test(test_the_whole_run_takes_in_totals),
         cmocka_unit_test(test_a_list_has_the_longest_and_counts_the_rest),
+        cmocka_unit_test(test_a_sample_of_messages_is_the_start_of_a_larger_one),
         cmocka_unit_test(test_any_window_may_be_asked_for),
         cmocka_unit_test(test_an_album_fills_its_room_and_no_more),
     };

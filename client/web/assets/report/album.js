@@ -11,7 +11,7 @@ import {instant, lapse} from "halter/report/units.js";
 /** @typedef {Window & {step: number, bytes: string, sheet?: Promise<Sheet>}} Leaf */
 
 const MORE = "halter web shows more.";
-const FEWEST_COLUMNS = COLUMNS / 6; // below this, they are plainly blocks
+const COARSEST = 1 / 6; // of the columns that were asked for: below this, they are plainly blocks
 const FEWEST_SLICES = 50; // above this, their ends are hardly off the selection's
 
 /** @param {string} text */
@@ -76,13 +76,14 @@ export class Album {
     /**
      * @param {string} layer
      * @param {Window} window
+     * @param {number} columns
      */
-    async grid(layer, window) {
+    async grid(layer, window, columns) {
         const leaves = this.leaves[layer];
         const columnsOf = (/** @type {Leaf} */ {step}) => (window.to - window.from) / step;
-        const leaf = leaves.find(each => columnsOf(each) >= COLUMNS / 2) ?? leaves[leaves.length - 1];
+        const leaf = leaves.find(each => columnsOf(each) >= columns / 2) ?? leaves[leaves.length - 1];
         const grid = gridOf(await open(leaf), window);
-        if (columnsOf(leaf) >= FEWEST_COLUMNS || leaf.step === this.legend.tick)
+        if (columnsOf(leaf) >= columns * COARSEST || leaf.step === this.legend.tick)
             return grid;
         if (layer === "activity" && this.legend.fold === 1) {
             const {items, total} = await this.list(this.legend.ranks > 0 ? "calls" : "attempts", window);

@@ -3,7 +3,7 @@ import {currentAddress, taskLink, withQuery} from "halter/address.js";
 import {get, getBytes} from "halter/api.js";
 import {fill, h} from "halter/dom.js";
 import {showReport} from "halter/report/report.js";
-import {COLUMNS, ITEMS, listCaveat, Run} from "halter/report/run.js";
+import {ITEMS, listCaveat, Run} from "halter/report/run.js";
 import {gridOf, itemsOf, unpack} from "halter/report/sheet.js";
 import {loading, notice, sentence} from "halter/ui.js";
 
@@ -17,7 +17,7 @@ async function openRun(job, signal) {
     const fetchSheet = async (/** @type {string} */ layer, /** @type {Record<string, number>} */ query) =>
         unpack(await getBytes(`${path}/layers/${layer}`, query, signal));
     const run = new Run(legend, {
-        grid: async (layer, window) => gridOf(await fetchSheet(layer, {...window, size: COLUMNS}), window),
+        grid: async (layer, window, size) => gridOf(await fetchSheet(layer, {...window, size}), window),
         async list(layer, window) {
             const {tables: [table], total} = await fetchSheet(layer, {...window, size: ITEMS});
             return {items: itemsOf(table), total, caveat: listCaveat(table.name, total)};

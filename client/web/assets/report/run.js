@@ -37,7 +37,7 @@ import {number, placeName} from "halter/format.js";
 
 /**
  * @typedef {object} Supply
- * @property {(layer: string, window: Window) => Promise<Grid>} grid
+ * @property {(layer: string, window: Window, columns: number) => Promise<Grid>} grid
  * @property {(layer: string, window: Window) => Promise<List>} list
  * @property {(layer: string, window: Window) => Promise<Sums>} sums
  * @property {(path: string) => Promise<Quotation>} source
@@ -138,7 +138,7 @@ export class Run {
      * @param {Window} window
      */
     grid(layer, {from, to}) {
-        return this.recall(`${layer} ${from} ${to}`, () => this.supply.grid(layer, {from, to}));
+        return this.recall(`${layer} ${from} ${to}`, () => this.supply.grid(layer, {from, to}, COLUMNS));
     }
 
     /**

@@ -1,6 +1,6 @@
 import d3 from "halter/d3.js";
 import {view} from "halter/report/panel.js";
-import {ITEMS} from "halter/report/run.js";
+import {COLUMNS, ITEMS} from "halter/report/run.js";
 import {inkOn} from "halter/report/shades.js";
 import {valueOf} from "halter/report/sheet.js";
 import {colour} from "halter/theme.js";
@@ -88,18 +88,22 @@ function fillDisc(context, centre, radius) {
 }
 
 /**
- * The selection's messages; or with too many to list, those of the instant, which are then enough.
- * @param {import("halter/report/run.js").Run} run
- * @param {import("halter/report/sheet.js").Window} window
- * @param {number} time
+ * With few messages it loads the whole selection, once. With many, the instant has enough. Each frame
+ * then asks anew, so the answers are not worth keeping.
+ * @param {import("halter/report/panel.js").Question} question
  */
-async function messagesAt(run, window, time) {
+async function load({run, window, time}) {
     const {tables: {sizes}} = await run.sums("breakdown", window);
-    const all = sizes.reduce((sum, {count}) => sum + count, 0) <= ITEMS && await run.list("messages", window);
-    if (all && !all.caveat)
-        return {recent: all, linger: (window.to - window.from) * LINGER};
-    // Each frame asks anew, so the answer is not worth keeping.
-    return {recent: await run.supply.list("messages", {from: time, to: time + 1}), linger: 1};
+    const length = window.to - window.from;
+    if (sizes.reduce((sum, {count}) => sum + count, 0) <= ITEMS) {
+        const [grid, recent] = await Promise.all([run.grid("activity", window), run.list("messages", window)]);
+        if (!recent.caveat)
+            return {grid, recent, linger: length * LINGER};
+    }
+    const [grid, recent] = await Promise.all([
+        run.supply.grid("activity", {from: time, to: time + Math.ceil(length / COLUMNS)}, 1),
+        run.supply.list("messages", {from: time, to: time + 1})]);
+    return {grid, recent, linger: 1};
 }
 
 export default view({
@@ -109,10 +113,7 @@ export default view({
     followsClock: true,
     applies: run => run.has("messages"),
     options: () => ({layout: Object.keys(LAYOUTS)}),
-    async load({run, window, time}) {
-        const [grid, messages] = await Promise.all([run.grid("activity", window), messagesAt(run, window, time)]);
-        return {grid, ...messages};
-    },
+    load,
     draw(figure, {grid, recent, linger}) {
         const {run, time} = figure;
         const {context, width, height} = figure.canvas(figure.isAlone ? 640 : run.bands > 64 ? 550 : 376);
