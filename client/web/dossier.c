@@ -108,7 +108,7 @@ static bool add_attempt(json_t *dossier, halter_job *job, uint32_t id, uint32_t 
     halter_listing *listing = halter_list_tasks(job, &options, error);
     halter_task *task = NULL;
     int code = listing ? halter_listing_next_task(listing, &task, error) : error->code;
-    if (code == HALTER_OK) {
+    if (listing && code == HALTER_OK) {
         MUST(json_array_append_new(json_object_get(dossier, "attempts"), attempt_json(job, task)) ==
              0);
         if (is_chosen && add_findings(dossier, job, task, error))
