@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <envz.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/bridge/bridge.h"
 #include "agent/keeper/launch/binary.h"
 #include "agent/keeper/launch/program.h"
 #include "agent/keeper/procfs.h"
@@ -15,6 +17,7 @@
 #include "agent/probes/heap/report.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "proto/model/bytes.h"
 #include "proto/model/cause.h"
 #include "proto/model/codec.h"
@@ -131,6 +134,29 @@ static bool is_in_tree(pid_t pid) {
     return found;
 }
 
+/* valgrind also waits for a debugger at any fatal signal, even that of a closed pipe. It goes on
+ * when it finds that someone has opened the pipe from vgdb, and closed it again. */
+static void let_the_dying_go(const struct memcheck *memcheck) {
+    const char *pipe_start = basename(VGDB_PREFIX "-from-vgdb-to-");
+    DIR *folder = opendir(memcheck->folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (!starts_with(entry->d_name, pipe_start))
+            continue;
+        long pid = strtol(entry->d_name + strlen(pipe_start), NULL, 10);
+        char *report = must_format("%s/%ld.xml", memcheck->folder, pid);
+        struct buffer text = {0};
+        if (file_read(report, READING_LIMIT, &text, NULL) &&
+            reports_tell_of_plain_death((const char *)text.data)) {
+            int line = openat(dirfd(folder), entry->d_name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+            file_close(&line);
+        }
+        buffer_free(&text);
+        free(report);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 void memcheck_look(struct memcheck *memcheck, struct custody *custody) {
     if (!memcheck->holds_at_error || !custody_is_free(custody) || custody->is_ending ||
         read_reports(memcheck, NULL) == memcheck->examined)
@@ -140,13 +166,14 @@ void memcheck_look(struct memcheck *memcheck, struct custody *custody) {
     const Wire__Stack *faulted = cause_stack(diagnosis);
     pid_t pid = faulted ? (pid_t)faulted->pid : 0;
     if (!pid) {
+        let_the_dying_go(memcheck);
         codec_free(diagnosis);
         return;
     }
     remove_report(memcheck, pid);
     memcheck->examined = 0;
     reports_sum_up(diagnosis);
-    if (diagnosis->kind == WIRE__DIAGNOSIS__KIND__HEAP_ERROR && is_in_tree(pid))
+    if (is_in_tree(pid))
         custody_detain(custody, pid, diagnosis);
     else
         inquest_record(&custody->inquest, diagnosis);

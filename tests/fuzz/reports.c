@@ -32,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     Wire__Diagnosis *diagnosis = diagnosis_new(WIRE__DIAGNOSIS__KIND__TIMEOUT);
     char *text = fuzz_text(bytes, size);
+    assert(!reports_tell_of_plain_death(text) || strstr(text, "</fatal_signal>"));
     reports_read_termination(diagnosis, text);
     for (size_t i = 0; i < diagnosis->n_stacks; i++)
         assert(diagnosis->stacks[i]->role == WIRE__STACK__ROLE__THREAD);

@@ -16,6 +16,9 @@ void reports_read_valgrind(Wire__Diagnosis *diagnosis, char *text); /* its XML *
  */
 void reports_read_termination(Wire__Diagnosis *diagnosis, char *text);
 
+/* Whether that XML says that a signal is ending its process, and that this is no crash. */
+bool reports_tell_of_plain_death(const char *text);
+
 /* Unless the diagnosis has it already, or has too many. */
 void reports_add_note(Wire__Diagnosis *diagnosis, const char *note);
 
