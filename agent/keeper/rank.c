@@ -58,6 +58,6 @@ void rank_arrest(struct custody *custody, const Keeper__Abort *abort, int64_t le
     if (!stack)
         return;
     DIAGNOSIS_SET(stack, role, WIRE__STACK__ROLE__FAULTED);
-    if (custody->watch.mode == WIRE__ON_CRASH__HOLD)
+    if (custody->watch.mode >= WIRE__ON_CRASH__HOLD)
         custody_detain(custody, pid, diagnosis_copy(diagnosis));
 }

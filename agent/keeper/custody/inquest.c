@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "proto/model/cause.h"
 #include "proto/model/codec.h"
 #include "proto/model/diagnosis.h"
 
@@ -93,13 +94,16 @@ void inquest_detain(struct inquest *inquest, struct watch *watch, pid_t pid,
     struct ward *ward = inquest->stage == INQUEST_CLOSED ? watch_seize(watch, pid) : NULL;
     inquest_record(inquest, diagnosis);
     if (!ward) {
-        inquest_remark(inquest, "It was not held: it could not be traced (see `halter doctor`).");
+        inquest_remark(inquest, "It was not kept: it could not be traced (see `halter doctor`).");
         kill(pid, SIGKILL);
         return;
     }
     watch_park(ward);
     ward->is_doomed = true;
-    inquest->crash = (struct crash){.pid = pid, .fate = W_EXITCODE(0, SIGKILL)};
+    inquest->crash = (struct crash){.pid = pid,
+                                    .thread = (pid_t)cause_stack(diagnosis)->thread,
+                                    .fate = W_EXITCODE(0, SIGKILL)};
+    inquest->origin = (struct fault){0};
     inquest->is_detained = true;
     inquest->stage = INQUEST_ASKING;
 }
@@ -129,6 +133,8 @@ static void begin_dump(struct inquest *inquest, struct watch *watch) {
     snprintf(inquest->dump, sizeof inquest->dump, "%s/" SPOOL_NAME_FORMAT, output->folder,
              output->assignment, "dump");
     inquest->stage = INQUEST_DUMPING;
+    if (inquest->is_detained)
+        registers_save(inquest->crash.thread, &inquest->origin.registers);
     if (survey_dump(watch, &inquest->crash, &inquest->origin, inquest->dump, &inquest->dumper,
                     &error))
         return;
