@@ -53,7 +53,8 @@ bool death_hand_over(struct relay *relay) {
         relay->request.process != relay->task || footprint_process_count(&relay->footprint) != 1 ||
         !footprint_has_process(&relay->footprint, relay->task))
         return false;
-    relay->fate = (struct fate){fatal_signal(relay), relay->last_stop.id.thread};
+    relay->fate =
+        (struct parting){.signal = fatal_signal(relay), .thread = relay->last_stop.id.thread};
     if (relay->fate.signal)
         farewell_begin(relay);
     return relay->fate.signal != 0;

@@ -4,6 +4,7 @@
  * No step's failure stops the next: a process that has died meanwhile needs nothing undone. */
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 
 #include "agent/debug/steps.h"
 
@@ -43,6 +44,24 @@ static void signals_withheld(struct relay *relay, UNUSED struct text reply) {
     detach_next(relay);
 }
 
+/* ---- Before that, if the keeper is to send a signal anew, what it said the first time is noted.
+ */
+
+static void fate_described(struct relay *relay, struct text reply) {
+    siginfo_t info = {0};
+    if ((text_take(&reply, "m") || text_take(&reply, "l")) && reply.size == sizeof info)
+        memcpy(&info, reply.at, sizeof info);
+    if (info.si_signo == relay->fate.signal) {
+        relay->fate.code = info.si_code;
+        relay->fate.address = (uintptr_t)info.si_addr;
+    }
+    relay_ask(relay, signals_withheld, "QProgramSignals:%x;", REMOTE_SIGSTOP);
+}
+
+static void fated_thread_selected(struct relay *relay, UNUSED struct text reply) {
+    relay_ask(relay, fate_described, "qXfer:siginfo:read::0,%zx", sizeof(siginfo_t));
+}
+
 /* ---- First, the breakpoints go. */
 
 static void remove_next(struct relay *relay, UNUSED struct text reply);
@@ -77,7 +96,7 @@ static void remove_next(struct relay *relay, UNUSED struct text reply) {
     } else if (relay->repairing) {
         detach_selected(relay);
     } else if (relay->fate.signal) {
-        relay_ask(relay, signals_withheld, "QProgramSignals:%x;", REMOTE_SIGSTOP);
+        relay_ask(relay, fated_thread_selected, "Hgp%x.%x", relay->task, relay->fate.thread);
     } else {
         crash_put_off(relay, detach_next);
     }

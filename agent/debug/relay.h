@@ -10,6 +10,7 @@
 
 #include "agent/debug/fault.h"
 #include "agent/debug/footprint.h"
+#include "agent/debug/parting.h"
 
 enum relay_phase {
     RELAY_GREETING,
@@ -23,12 +24,6 @@ enum relay_phase {
 struct constitution {
     uint64_t survives; /* bit N - 1 is set if it catches or ignores signal N */
     unsigned threads;
-};
-
-/* A death that the client has been told of, and that the owner has yet to bring about. */
-struct fate {
-    int signal; /* 0 if there is none */
-    pid_t thread;
 };
 
 struct relay;
@@ -48,8 +43,8 @@ struct relay {
     struct buffer to_server;
     enum relay_phase phase;
     bool client_gone;
-    bool release; /* the user has let the task go */
-    struct fate fate;
+    bool release;        /* the user has let the task go */
+    struct parting fate; /* a death that the client is told of, and the owner is to bring about */
     pid_t task;
     struct footprint footprint;
 

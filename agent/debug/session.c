@@ -83,8 +83,8 @@ static void end(struct session *session) {
         log_warning("%s", session->failure.message);
     line_hang_up(session->client, failed ? &session->failure : NULL);
     uv_close((uv_handle_t *)&session->timer, timer_closed);
-    struct fate fate = session->relay.fate;
-    struct parting parting = {session->relay.release && !failed, fate.signal, fate.thread};
+    struct parting parting = session->relay.fate;
+    parting.release = session->relay.release && !failed;
     if (session->handlers)
         session->handlers->ended(session->owner, session->started, parting);
 }

@@ -195,7 +195,8 @@ static bool pass_to_vgdb(struct splice *splice) {
         bool detaches = text_starts(next.payload, "D");
         if (detaches || text_is(next.payload, "k") || text_starts(next.payload, "vKill")) {
             say(client, "$OK#9a");
-            splice->parting = (struct parting){detaches, detaches ? 0 : SIGKILL, splice->task};
+            splice->parting = (struct parting){
+                .release = detaches, .signal = detaches ? 0 : SIGKILL, .thread = splice->task};
             return false;
         }
         pass(client, splice->server, next.size);

@@ -95,6 +95,8 @@ static void on_detached(void *owner, struct parting parting) {
         ((parting.release && !task->halt.kept) || task->halt.release_due || task->halt.interrupted);
     reclaim.signal = (uint32_t)parting.signal;
     reclaim.thread = (uint32_t)parting.thread;
+    reclaim.code = parting.code;
+    reclaim.address = parting.address;
     keeper_command(task->keeper, &KEEPER_COMMAND(RECLAIM, reclaim, &reclaim));
     task->halt.attached = false;
     task->halt.going |= reclaim.release || reclaim.signal;

@@ -28,7 +28,7 @@ static void reclaim(struct attempt *attempt, const Keeper__Reclaim *parting) {
         attempt_kill_tree(attempt);
     custody_reclaim(&attempt->custody, parting->release);
     if (parting->signal)
-        custody_doom(&attempt->custody, (pid_t)parting->thread, (int)parting->signal);
+        custody_doom(&attempt->custody, parting);
 }
 
 static void obey(struct attempt *attempt, const Keeper__Command *command) {

@@ -125,7 +125,9 @@ void custody_reclaim(struct custody *custody, bool release) {
     continue_if_free(custody);
 }
 
-void custody_doom(struct custody *custody, pid_t thread, int signal) {
+void custody_doom(struct custody *custody, const Keeper__Reclaim *parting) {
+    pid_t thread = (pid_t)parting->thread;
+    int signal = (int)parting->signal;
     if (!(custody->stop_reasons & STOP_HELD)) {
         if (!stopped(custody) || tgkill(stopped(custody), thread, 0) < 0)
             return;
@@ -133,6 +135,8 @@ void custody_doom(struct custody *custody, pid_t thread, int signal) {
         if (ward)
             rescue_at_resending(&ward->rescue, thread, signal);
         custody->debugged = stopped(custody);
+        custody->shown = (siginfo_t){.si_signo = signal, .si_code = parting->code};
+        custody->shown.si_addr = (void *)(uintptr_t)parting->address;
         tgkill(stopped(custody), thread, signal);
     }
     custody_release(custody);

@@ -31,7 +31,8 @@ struct custody {
     Keeper__Stop stop;
     pid_t borrower;
     bool borrower_is_shared; /* with other tasks, so it is for its marshal to kill */
-    pid_t debugged; /* its debugger has shown its user the crash that it is now to die of */
+    pid_t debugged;  /* its debugger has shown its user the crash that it is now to die of */
+    siginfo_t shown; /* that crash's, which the signal lacks when it is sent anew */
 
     pid_t halting; /* it is being parked, to be halted */
     int64_t halting_deadline;
@@ -79,8 +80,8 @@ void custody_release(struct custody *custody);
 void custody_lend(struct custody *custody, pid_t debugger, bool is_shared);
 void custody_reclaim(struct custody *custody, bool release);
 
-/* Its debugger has let go, and wants this signal to end it. */
-void custody_doom(struct custody *custody, pid_t thread, int signal);
+/* Its debugger has let go, and wants a signal to end it. */
+void custody_doom(struct custody *custody, const Keeper__Reclaim *parting);
 
 /* Call it before ending the tree, so that the watch sees even a halted process die. */
 void custody_expect_death(struct custody *custody);

@@ -33,11 +33,11 @@ static void at_crash(struct custody *custody, const struct crash *crash, int64_t
     struct inquest *inquest = &custody->inquest;
     if (!inquest_admits(inquest, &custody->watch, crash, custody->is_ending || !custody->pid))
         return;
-    Wire__Diagnosis *diagnosis = examine(custody, crash, lease, &inquest->origin);
-    /* The signal was sent anew, and no longer says where it came from. */
     bool was_debugged = crash->pid == custody->debugged;
-    if (diagnosis && was_debugged && fault_kind(&inquest->origin) == FAULT_SENT)
-        diagnosis->has_signal_code = false;
+    struct crash seen = *crash;
+    if (was_debugged && seen.present.signal.si_signo == custody->shown.si_signo)
+        seen.present.signal = custody->shown;
+    Wire__Diagnosis *diagnosis = examine(custody, &seen, lease, &inquest->origin);
     inquest_open(inquest, &custody->watch, crash, diagnosis, !was_debugged && !custody->stop.pid);
     if (inquest->stage)
         custody->stop_reasons |= STOP_CRASHED;

@@ -172,6 +172,16 @@ static void mention_hold(const struct debuggee *debuggee) {
     free(command);
 }
 
+/* gdb shows a misuse of the heap as a bare signal, and leaks not at all. The group debugger and
+ * valgrind tell of theirs. */
+static void show_heap_findings(struct debuggee *debuggee) {
+    const struct invocation *invocation = debuggee->invocation;
+    const char *checker = invocation->job.memcheck;
+    if (checker && !*checker && !debuggee->is_several && !invocation->debug.report &&
+        (debuggee->task = halter_job_task(debuggee->target.job, debuggee->id, NULL)))
+        debuggee_show_diagnosis(debuggee);
+}
+
 bool debuggee_leave(struct debuggee *debuggee) {
     if (!debuggee->is_own) {
         debuggee->changed = true;
@@ -184,6 +194,8 @@ bool debuggee_leave(struct debuggee *debuggee) {
     }
     if (debuggee->was_attached && !debuggee->cancelled)
         await_briefly(debuggee, has_ended, CATCHING_UP);
+    if (debuggee->was_attached && debuggee->job_ended)
+        show_heap_findings(debuggee);
     if (!debuggee->job_ended) {
         if (!debuggee_cancel(debuggee))
             return false;
