@@ -6,8 +6,8 @@ from signal import SIGKILL
 
 import pytest
 
-from crashing import HOLD, diagnosis_of, functions
-from debugging import debug
+from crashing import CORE, HOLD, diagnosis_of, functions
+from debugging import commands, debug, quicken
 from grouping import batch
 from harness import wait_for
 from harness.browser import Web
@@ -111,6 +111,14 @@ def test_a_held_rank_and_its_peers_outlast_the_coordinator(network, program, mpi
     assert host.column(job, "state") == ["cancelled", "failed"]
 
 
+@each_mpi
+def test_a_rank_that_aborts_leaves_a_core(network, program, mpi):
+    host, _ = one_host(network)
+    run(host, 2, subject(program, mpi), "abort", 42, options=CORE, status=42)
+    session = debug(host, "1.1", "print code")
+    assert "Core was generated" in session and "$1 = 42" in session
+
+
 def test_each_rank_is_sent_the_program_and_its_files(network, program):
     host, _ = one_host(network)
     host.path("mesh").write_text("wing")
@@ -129,7 +137,30 @@ def test_what_mpi_leaks_for_itself_is_not_blamed_on_the_program(network, program
     assert [(functions(leak)[0], leak["bytes"]) for leak in leaks] == [("mislay", 777)]
 
 
-# ---- valgrind
+# ---- The heap checkers
+
+
+def test_a_misuse_that_gdb_has_seen_is_still_explained(farm, program):
+    farm.start()
+    quicken(farm)
+    session = farm.halter("debug", "--memcheck", "--batch", *commands("continue", "continue"), "--",
+                          program("heap_misuse"), "after-free")
+    assert "terminated with signal SIGSEGV" in session.out and "use after free" in session.err
+    assert [stack["role"] for stack in diagnosis_of(farm, 1)["stacks"]] == [
+        "faulted", "freed", "allocated"]
+
+
+def test_valgrind_holds_a_crash_and_waits_at_no_other_signal(farm):
+    farm.start()
+    script = "yes | head -n 1; kill -$0 $$"
+    aborted, terminated = (farm.submit(VALGRIND, *HOLD, "--", "sh", "-c", script, signal)
+                           for signal in ("ABRT", "TERM"))
+    farm.halter("wait", terminated, status=143)
+    assert farm.output(terminated) == b"y\n"
+    farm.wait_for_state(aborted, "held")
+    assert re.search(r"^#0 .*kill \(", debug(farm, aborted, "backtrace"), re.M)
+    farm.halter("release", aborted)
+    assert "SIGABRT" in farm.halter("wait", aborted, status=None).err
 
 
 def test_a_time_limit_under_valgrind_saves_the_programs_stack(farm, limit, program):
@@ -199,6 +230,14 @@ def test_a_pair_that_cannot_work_is_refused_wherever_it_is_given(farm):
                               input='{"input": "a"}', status=125)
         assert "cannot leave a core" in refused.err
     assert {job["state"] for job in farm.json("status")} == {"cancelled"}
+
+
+def test_the_group_debugger_refuses_tasks_that_wait_for_another(farm):
+    farm.coordinator()
+    for options in (["--array=0-1", VALGRIND], ["--report=r", VALGRIND],
+                    ["--mpi=2", "--debug=python"]):
+        assert "the group debugger" in farm.halter("debug", *options, "--", "true", status=125).err
+    assert farm.json("status") == []
 
 
 def test_what_calls_cannot_have_is_refused_whichever_comes_first(farm, program):

@@ -27,6 +27,22 @@ static void advise_shim(const struct invocation *invocation, const halter_error 
     buffer_free(&command);
 }
 
+/* The group debugger drives gdb. Commands for gdb choose it over a language's own debugger. */
+static bool check_group(const struct invocation *invocation) {
+    const struct job_options *job = &invocation->job;
+    bool has_commands = invocation->debug.batch || invocation->debug.script.size > 0;
+    bool has_valgrind = job->memcheck && *job->memcheck;
+    bool wants_runtime = job->debugger && *job->debugger && strcmp(job->debugger, "gdb") != 0;
+    if (!has_valgrind && (!wants_runtime || has_commands))
+        return true;
+    console_fail("the group debugger cannot take tasks with %s=%s, which each wait for a debugger "
+                 "of their own",
+                 has_valgrind ? "--memcheck" : "--debug",
+                 has_valgrind ? job->memcheck : job->debugger);
+    console_detail("use `halter submit --debug`, and then `halter debug` on one task at a time");
+    return false;
+}
+
 static bool submit(const struct invocation *invocation, bool halted, int input,
                    struct target *target) {
     target->client = command_connect(invocation);
@@ -42,8 +58,11 @@ static bool submit(const struct invocation *invocation, bool halted, int input,
         return false;
     if (halted)
         halter_job_set_debug(target->job, true);
+    bool is_group = halted && (count > 1 || invocation->job.mpi.value > 1);
+    if ((is_group || invocation->debug.report) && !check_group(invocation))
+        return false;
     /* The group debugger shows tasks' output as they step. */
-    if (halted && (count > 1 || invocation->job.mpi.value > 1))
+    if (is_group)
         halter_job_set_line_buffered(target->job, true);
     /* An empty list still makes a job, which ends at once, so that scripts need no special case. */
     halter_job_set_open(target->job, invocation->job.open || count == 0);
