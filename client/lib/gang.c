@@ -29,8 +29,10 @@ int halter_job_set_threads(halter_job *job, unsigned threads) {
 
 int halter_job_set_oversubscribe(halter_job *job, bool oversubscribe) {
     struct draft *draft = draft_edit(job);
-    if (draft)
-        draft->spec.has_oversubscribe = draft->spec.oversubscribe = oversubscribe;
+    if (draft) {
+        draft->spec.has_oversubscribe = true;
+        draft->spec.oversubscribe = oversubscribe;
+    }
     return draft_outcome(job);
 }
 

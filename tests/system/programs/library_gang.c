@@ -14,6 +14,23 @@ TEST(a_command_runs_as_ranks) {
     halter_job_free(job);
 }
 
+TEST(a_retry_can_stop_oversubscribing) {
+    halter_job *job = halter_job_new(client);
+    halter_job_add_command(job, SHELL("false"));
+    unsigned ranks = (unsigned)sysconf(_SC_NPROCESSORS_ONLN) + 1;
+    OK(halter_job_set_mpi(job, ranks));
+    OK(halter_job_set_oversubscribe(job, true));
+    finish(job);
+
+    halter_job *changes = halter_job_new(client);
+    OK(halter_job_set_oversubscribe(changes, false));
+    assert_int_equal(halter_job_retry(job, NULL, changes, NULL), ranks);
+    OK(halter_job_wait(job, PATIENCE, &error));
+    assert_int_equal(halter_task_reason(halter_job_first_failure(job)), HALTER_REASON_START);
+    halter_job_free(changes);
+    halter_job_free(job);
+}
+
 TEST(what_cannot_be_a_gang_is_refused) {
     halter_job *job = halter_job_new(client);
     halter_job_set_mpi(job, 0);
