@@ -133,3 +133,9 @@ def test_calls_ranks_and_held_tasks_take_the_slots_that_they_had(farm, program):
     farm.wait_for_state(held, "succeeded", task=1)
     assert report(farm, held)["schedule"]["slots"]["peak"] == 4
     farm.halter("cancel", held)
+
+
+def test_a_long_name_is_cut_between_characters(farm):
+    farm.start()
+    farm.halter("run", "--name", "a" + "é" * 70, "--", "true")
+    assert farm.json("report", 1)["title"] == f"job 1 (a{'é' * 59}...)"
