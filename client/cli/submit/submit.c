@@ -1,4 +1,5 @@
 #include "client/cli/submit/submit.h"
+#include "client/cli/submit/habits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,6 +59,8 @@ static bool submit(const struct invocation *invocation, bool halted, int input,
         return false;
     if (halted)
         halter_job_set_debug(target->job, true);
+    else
+        habits_remark(invocation);
     bool is_group = halted && (count > 1 || invocation->job.mpi.value > 1);
     if ((is_group || invocation->debug.report) && !check_group(invocation))
         return false;
