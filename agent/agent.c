@@ -64,11 +64,16 @@ void agent_leave(struct agent *agent, const struct error *failure) {
     ledger_leave(&agent->ledger);
 }
 
+static bool may_start_tasks(const struct agent *agent) {
+    return !agent->ledger.paused && agent->unstored < UNSTORED_BYTES &&
+           agent->now < agent->ledger.lease_end;
+}
+
 /* A call that starts may take those behind it out of the queue as well. */
 static void start_tasks(struct agent *agent) {
     struct ledger *ledger = &agent->ledger;
     const struct list_node *waiting = NULL; /* the last that was passed over */
-    while (!ledger->paused && agent->unstored < UNSTORED_BYTES) {
+    while (may_start_tasks(agent)) {
         struct task *task =
             LIST_OWNER(waiting ? waiting->next : ledger->queue.first, struct task, entry.in_queue);
         if (!task || !ledger_may_start(ledger, &task->entry, agent->now))
@@ -76,6 +81,10 @@ static void start_tasks(struct agent *agent) {
         start_task(task);
         if (task->entry.stage == ENTRY_QUEUED)
             waiting = &task->entry.in_queue;
+    }
+    for (const struct task *running; (running = keepers_next_brisk(&agent->keepers));) {
+        if (may_start_tasks(agent))
+            start_successor(running);
     }
     agent_wake_by(agent, ledger_tend(ledger, agent->now));
 }

@@ -17,18 +17,23 @@
 /* All but one go after this long with nothing to do. */
 #define IDLE_LIFE (30 * SECOND)
 
+/* A task that took less than this is expected to end before its keeper's first tick. */
+#define QUICK (5 * MILLISECOND)
+
 struct keeper {
     struct keepers *keepers;
     struct child child;
     struct channel *channel; /* NULL once it is dismissed */
 
     struct task *task;
+    struct task *successor;
     struct host *host;
+    bool was_quick;
     bool stuck;
     int64_t idle_since;
 
     struct list_node in_all;
-    struct list_node in_state; /* idle or dead */
+    struct list_node in_state; /* idle, brisk or dead */
     struct list_node in_talking;
 };
 
@@ -59,8 +64,38 @@ static void dismiss(struct keeper *keeper) {
     channel_close(&keeper->channel);
 }
 
+static void give_task(struct keeper *keeper, struct task *task) {
+    keeper->task = task;
+    list_join(keeper->was_quick ? &keeper->keepers->brisk : NULL, &keeper->in_state);
+}
+
+static struct task *take_successor(struct keeper *keeper) {
+    struct task *task = keeper->successor;
+    keeper->successor = NULL;
+    task->awaited = NULL;
+    return task;
+}
+
+static void requeue_successor(struct keeper *keeper) {
+    if (keeper->successor)
+        ledger_requeue(&keeper->keepers->agent->ledger, &take_successor(keeper)->entry);
+}
+
+static void promote_successor(struct keeper *keeper) {
+    struct task *task = take_successor(keeper);
+    ledger_pass(&keeper->task->entry, &task->entry);
+    task->keeper = keeper;
+    give_task(keeper, task);
+}
+
 static void relieve(struct keeper *keeper, const Keeper__News *news) {
     set_stuck(keeper, false);
+    keeper->was_quick = !keeper->host && news->status->ended - news->status->started < QUICK;
+    if (keeper->successor && !news->retiring) {
+        promote_successor(keeper);
+        return;
+    }
+    requeue_successor(keeper);
     if (keeper->host && !news->resting)
         host_bequeath(keeper->host, keeper->task);
     keeper->task = NULL;
@@ -76,6 +111,8 @@ static void relieve(struct keeper *keeper, const Keeper__News *news) {
 
 static void hear(struct keeper *keeper, const Keeper__News *news) {
     struct task *task = keeper->task;
+    if (keeper->successor && news->assignment == keeper->successor->entry.assignment)
+        requeue_successor(keeper);
     if (!task || news->assignment != task->entry.assignment)
         return;
     if (news->sprint) {
@@ -134,6 +171,7 @@ void keepers_report_dead(struct keepers *keepers) {
         list_leave(&keeper->in_state);
         if (keeper->host)
             host_lose_tasks(keeper->host);
+        requeue_successor(keeper);
         task_lose_keeper(keeper->task);
         keeper->task = NULL;
         free_if_gone(keeper);
@@ -166,9 +204,22 @@ struct keeper *keepers_hire(struct keepers *keepers, struct task *task, struct e
     struct keeper *keeper = LIST_OWNER(keepers->idle.last, struct keeper, in_state);
     if (!keeper && !(keeper = spawn(keepers, error)))
         return NULL;
-    list_leave(&keeper->in_state);
-    keeper->task = task;
+    give_task(keeper, task);
     return keeper;
+}
+
+struct task *keepers_next_brisk(struct keepers *keepers) {
+    struct keeper *keeper = LIST_FRONT(&keepers->brisk, struct keeper, in_state);
+    if (!keeper)
+        return NULL;
+    list_leave(&keeper->in_state);
+    return keeper->task;
+}
+
+void keeper_set_successor(struct keeper *keeper, struct task *task) {
+    ledger_follow(&task->entry);
+    keeper->successor = task;
+    task->awaited = keeper;
 }
 
 pid_t keeper_pid(const struct keeper *keeper) {
@@ -209,6 +260,9 @@ static void pass_on_lease(struct keepers *keepers) {
     LIST_EACH (keeper, &keepers->all, struct keeper, in_all) {
         if (keeper->task && !keeper->task->entry.settled)
             keeper_command(keeper, &KEEPER_COMMAND(LEASE, lease, lease_end));
+        if (keeper->successor)
+            keeper_command_about(keeper, keeper->successor->entry.assignment,
+                                 &KEEPER_COMMAND(LEASE, lease, lease_end));
     }
 }
 
@@ -230,7 +284,7 @@ void keepers_tend(struct keepers *keepers) {
 
 void keepers_dismiss_all(struct keepers *keepers) {
     LIST_EACH (keeper, &keepers->all, struct keeper, in_all) {
-        keeper->task = NULL;
+        keeper->task = keeper->successor = NULL;
         host_free(keeper->host);
         keeper->host = NULL;
         list_leave(&keeper->in_state);

@@ -18,6 +18,7 @@ struct keepers {
     struct list all;
     struct list idle;    /* longest idle first */
     struct list dead;    /* with tasks whose trees may not be dead yet */
+    struct list brisk;   /* whose last task was quick, and that began another in this turn */
     struct list talking; /* with commands to send */
     size_t stuck;        /* that cannot write to the spool */
     int64_t lease_end;   /* as they were last told */
@@ -28,13 +29,19 @@ bool keepers_init(struct keepers *keepers, struct agent *agent, struct error *er
 /* A keeper for this task, which hears from it through task_hear or task_lose_keeper. */
 struct keeper *keepers_hire(struct keepers *keepers, struct task *task, struct error *error);
 
+/* The task of the next keeper that may be sent a successor in this turn, or NULL. */
+struct task *keepers_next_brisk(struct keepers *keepers);
+
+/* The task is to follow the keeper's own: see keeper/successor.h. Its Start comes next. */
+void keeper_set_successor(struct keeper *keeper, struct task *task);
+
 /* The ancestor of all its task's processes; or 0, once it has died. */
 pid_t keeper_pid(const struct keeper *keeper);
 
 /* Queues a command about its task. */
 void keeper_command(struct keeper *keeper, Keeper__Command *command);
 
-/* Likewise about one that waits in the same batch, or about none. */
+/* Likewise about one that waits behind it, or about none. */
 void keeper_command_about(struct keeper *keeper, uint64_t assignment, Keeper__Command *command);
 
 /* A keeper that has a host frees it, and is not in the pool. Between batches it can be hired by

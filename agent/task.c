@@ -55,9 +55,9 @@ static struct entry *admit(struct ledger *ledger, const Wire__Order *order) {
     return &task->entry;
 }
 
-/* It is named, since it may be waiting behind its keeper's task in a batch of calls. */
+/* It is named, since it may be waiting behind its keeper's task. */
 static void tell_keeper(struct task *task, Keeper__Command *command) {
-    keeper_command_about(task->keeper, task->entry.assignment, command);
+    keeper_command_about(task->keeper ?: task->awaited, task->entry.assignment, command);
 }
 
 static void stop(struct task *task, Keeper__Command *command) {
@@ -69,7 +69,8 @@ static void control(struct entry *entry, Wire__Order__Kind kind) {
     struct task *task = CONTAINER_OF(entry, struct task, entry);
     switch (kind) {
     case WIRE__ORDER__KIND__RELEASE:
-        halt_release(task);
+        if (task->keeper)
+            halt_release(task);
         break;
     case WIRE__ORDER__KIND__STOP_CLOCK:
     case WIRE__ORDER__KIND__START_CLOCK:

@@ -21,9 +21,10 @@ struct task {
     struct brief *brief;
     Wire__Record *record; /* never NULL: an empty one, if its job has none */
     struct needs needs;
-    char *flaw;            /* why it cannot start, or NULL */
-    char *loss;            /* why it must count as lost however it ends, or NULL */
-    struct keeper *keeper; /* while it runs */
+    char *flaw;             /* why it cannot start, or NULL */
+    char *loss;             /* why it must count as lost however it ends, or NULL */
+    struct keeper *keeper;  /* while it runs */
+    struct keeper *awaited; /* while it is that keeper's successor */
     struct outflow outflows[OUTPUT_CHANNELS];
 
     struct workspace *workspace; /* its private folder, or NULL */

@@ -20,9 +20,11 @@
 #include "agent/keeper/footprint.h"
 #include "agent/keeper/frame.h"
 #include "agent/keeper/news.h"
+#include "agent/keeper/successor.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "proto/model/codec.h"
 
 /* Room for the names of the keeper's files within the folder. */
 #define FOLDER_LENGTH_LIMIT (PATH_MAX - 64)
@@ -32,6 +34,7 @@ struct keeper {
     struct buffer incoming;
     struct buffer outgoing;
     struct attempt attempt;
+    struct successor successor;
     struct news news;
     struct host host;
     struct estate estate;
@@ -100,15 +103,20 @@ static void read_signals(struct keeper *keeper) {
         take_signal(keeper, &signals[i]);
 }
 
+static void obey(struct keeper *keeper, Keeper__Command *command) {
+    if (successor_obey(&keeper->successor, &keeper->attempt, command, &keeper->outgoing))
+        return;
+    if (command->body_case == KEEPER__COMMAND__BODY_START)
+        estate_note(&keeper->estate, command->start);
+    if (!host_obey(&keeper->host, &keeper->attempt, command))
+        command_obey(&keeper->attempt, command);
+}
+
 static void read_commands(struct keeper *keeper) {
     bool connected = frame_receive(KEEPER_SOCKET, &keeper->incoming);
     Keeper__Command *command;
-    while ((command = frame_take(&keeper->incoming, &keeper__command__descriptor))) {
-        if (command->body_case == KEEPER__COMMAND__BODY_START)
-            estate_note(&keeper->estate, command->start);
-        if (!host_obey(&keeper->host, &keeper->attempt, command))
-            command_obey(&keeper->attempt, command);
-    }
+    while ((command = frame_take(&keeper->incoming, &keeper__command__descriptor)))
+        obey(keeper, command);
     if (!connected)
         lose_agent(keeper);
 }
@@ -152,6 +160,8 @@ static void take_turn(struct keeper *keeper) {
     }
     bool tick = host->stage != HOST_RESTING && attempt_advance(attempt, clock_now());
     host_follow(host, attempt, tick);
+    if (tick)
+        successor_give_back(&keeper->successor, &keeper->outgoing);
     if (host_is_off_duty(host) || host->is_dismissed) {
         keeper->leaving |= host_sweep(host, attempt);
     } else if (attempt->progress.phase == PHASE_ENDED) {
@@ -165,6 +175,14 @@ static void take_turn(struct keeper *keeper) {
     }
     if (!keeper->orphaned && !frame_send(KEEPER_SOCKET, &keeper->outgoing))
         lose_agent(keeper);
+}
+
+/* False unless a successor has begun, which then needs a turn to be launched. */
+static bool begin_successor(struct keeper *keeper) {
+    if (keeper->leaving || keeper->attempt.progress.phase != PHASE_IDLE || !keeper->successor.start)
+        return false;
+    obey(keeper, successor_take(&keeper->successor));
+    return true;
 }
 
 static void say_farewell(struct keeper *keeper) {
@@ -198,12 +216,14 @@ int main(int argc, char **argv) {
     footprint_has_grown();
 
     while (!keeper.leaving || keeper.attempt.progress.phase != PHASE_IDLE) {
-        wait_for_events(&keeper);
+        if (!begin_successor(&keeper))
+            wait_for_events(&keeper);
         take_turn(&keeper);
     }
 
     say_farewell(&keeper);
     attempt_free(&keeper.attempt);
+    codec_free(successor_take(&keeper.successor));
     estate_free(&keeper.estate, getppid() != agent);
     buffer_free(&keeper.incoming);
     buffer_free(&keeper.outgoing);

@@ -45,7 +45,8 @@ static void send_start(struct task *task, const struct command *command) {
     mpi_brief_keeper(task, &rank, &start);
     if (task->record->call)
         host_load(task, &start);
-    keeper_command(task->keeper, &KEEPER_COMMAND(START, start, &start));
+    keeper_command_about(task->keeper ?: task->awaited, task->entry.assignment,
+                         &KEEPER_COMMAND(START, start, &start));
 }
 
 /* In the order in which their probes are to be loaded. */
@@ -114,5 +115,35 @@ void start_task(struct task *task) {
     }
     struct command command;
     start_process(task, &command);
+    command_free(&command);
+}
+
+/* Nothing is set up for it but its command, so there is nothing to undo if it comes back. */
+static bool is_plain(const struct task *task) {
+    const Wire__Spec *spec = task->brief->spec;
+    return !task->flaw && !task->brief->failure.code && !task->record->call && !task->workspace &&
+           !task->entry.halted && !task->entry.is_rank && !spec->trace && !spec->memcheck;
+}
+
+static bool can_succeed(const struct task *task, const struct task *running) {
+    const struct resources *demand = &task->entry.demand;
+    const struct resources *held = &running->entry.held;
+    return task->brief == running->brief && is_plain(task) && is_plain(running) &&
+           demand->cpus == held->cpus && demand->memory == held->memory &&
+           demand->gpus + held->gpus == 0;
+}
+
+/* Enough stay in the queue for any other slot that comes free. */
+void start_successor(const struct task *running) {
+    const struct ledger *ledger = &running->agent->ledger;
+    struct task *task = LIST_FRONT(&ledger->queue, struct task, entry.in_queue);
+    if (ledger->queue.count < ledger->slots || !can_succeed(task, running) ||
+        !scratch_restore(&task->agent->scratch, NULL))
+        return;
+    struct command command;
+    if (command_compose(&command, task, NULL) && runtime_is_chosen(task, &command)) {
+        keeper_set_successor(running->keeper, task);
+        send_start(task, &command);
+    }
     command_free(&command);
 }

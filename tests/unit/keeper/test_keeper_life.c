@@ -30,6 +30,24 @@ static void a_quick_task_is_one_piece_of_news(void **state) {
     assert_false(exists("agent/1.stdout"));
 }
 
+static void a_start_behind_a_slow_task_is_given_back(void **state) {
+    struct rig *rig = *state;
+    rig_shell(rig, "echo $$ > first; exec sleep 99");
+    pid_t first = rig_await_pid(rig, "first");
+    AWAIT(rig, rig->status.state == WIRE__STATE__RUNNING);
+    rig_shell(rig, "touch ran");
+    AWAIT(rig, rig->news_count > 0);
+    assert_int_equal(rig->status.state, WIRE__STATE__WAITING);
+
+    rig->assignment--;
+    kill(first, SIGKILL);
+    rig_finish(rig);
+    rig->assignment++;
+    rig_shell(rig, "test ! -e ran");
+    rig_finish(rig);
+    assert_int_equal(rig->status.state, WIRE__STATE__SUCCEEDED);
+}
+
 static void a_task_inherits_nothing_from_its_keeper(void **state) {
     struct rig *rig = *state;
     rig_start(rig, (const char *[]){"grep", "^Sig[BI]", "/proc/self/status", NULL});
@@ -148,6 +166,7 @@ static void kill_ends_a_task_as_lost(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         rig_test(a_quick_task_is_one_piece_of_news),
+        rig_test(a_start_behind_a_slow_task_is_given_back),
         rig_test(a_task_inherits_nothing_from_its_keeper),
         rig_test(a_limit_is_clamped_to_the_hard_one),
         rig_test(usage_covers_orphans_and_no_earlier_task),
