@@ -28,6 +28,7 @@ struct debuggee {
     bool is_several;    /* debuggee_find found more than one task */
     bool job_ended;
     bool cancelled;
+    bool had_tunnel;      /* even one that broke */
     bool was_attached;    /* by this command, and the tunnel held */
     bool busy;            /* there may be more to do without waiting */
     const char *bound_to; /* the agent that a rerun waits for, unless that goes; or NULL */

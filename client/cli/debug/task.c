@@ -9,6 +9,7 @@
 #include "client/cli/debug/debug.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/show/diagnosis.h"
+#include "client/cli/show/outcome.h"
 #include "client/cli/transfer.h"
 #include "common/clock.h"
 
@@ -172,13 +173,20 @@ static void mention_hold(const struct debuggee *debuggee) {
     free(command);
 }
 
-/* gdb shows a misuse of the heap as a bare signal, and leaks not at all. The group debugger and
- * valgrind tell of theirs. */
-static void show_heap_findings(struct debuggee *debuggee) {
+/* What gdb could not tell: it shows a misuse of the heap as a bare signal, leaks not at all, and
+ * the output limit as a broken connection. The group debugger and valgrind tell of their own. */
+static void explain_end(struct debuggee *debuggee) {
     const struct invocation *invocation = debuggee->invocation;
-    const char *checker = invocation->job.memcheck;
-    if (checker && !*checker && !debuggee->is_several && !invocation->debug.report &&
-        (debuggee->task = halter_job_task(debuggee->target.job, debuggee->id, NULL)))
+    uint64_t job = halter_job_id(debuggee->target.job);
+    if (debuggee->is_several || invocation->debug.report ||
+        !(debuggee->task = halter_job_task(debuggee->target.job, debuggee->id, NULL)))
+        return;
+    if (halter_task_reason(debuggee->task) == HALTER_REASON_OUTPUT_LIMIT) {
+        char *headline = outcome_headline(job, debuggee->task);
+        console_say("%s", headline);
+        free(headline);
+    }
+    if (invocation->job.memcheck && !*invocation->job.memcheck)
         debuggee_show_diagnosis(debuggee);
 }
 
@@ -194,14 +202,14 @@ bool debuggee_leave(struct debuggee *debuggee) {
     }
     if (debuggee->was_attached && !debuggee->cancelled)
         await_briefly(debuggee, has_ended, CATCHING_UP);
-    if (debuggee->was_attached && debuggee->job_ended)
-        show_heap_findings(debuggee);
     if (!debuggee->job_ended) {
         if (!debuggee_cancel(debuggee))
             return false;
         interrupt_postpone(0);
         await_briefly(debuggee, has_ended, CANCELLING);
     }
+    if (debuggee->had_tunnel && debuggee->job_ended)
+        explain_end(debuggee);
     /* The job may have ended by itself before the cancellation reached it. */
     if (debuggee->cancelled &&
         (!debuggee->job_ended || halter_job_state(debuggee->target.job) == HALTER_CANCELLED))

@@ -64,6 +64,7 @@ bool tunnel_open(struct tunnel *tunnel, struct debuggee *debuggee, halter_error 
         cache_read_symbols(&debuggee->mirror.cache, &tunnel->proxy.symbol_names);
     tunnel->symbols_known = tunnel->proxy.symbol_names.size;
     debuggee->was_attached = tunnel->stream != NULL;
+    debuggee->had_tunnel |= debuggee->was_attached;
     return tunnel->stream != NULL;
 }
 
