@@ -189,8 +189,8 @@ static bool prevails(const Wire__Diagnosis *seen, const Wire__Diagnosis *finding
 
 void memcheck_annotate(const struct memcheck *memcheck, Wire__Diagnosis *sample) {
     if (sample && memcheck->mode == WIRE__MEMCHECK__VALGRIND)
-        reports_add_note(sample, "these are valgrind's own stacks: the program's is saved only at "
-                                 "a --timeout");
+        reports_add_note(sample,
+                         "these are valgrind's own stacks: `halter debug` shows the program's");
 }
 
 /* The stacks that the keeper took at the time limit are valgrind's own. The program's are in what

@@ -64,7 +64,7 @@ def test_a_group_of_calls_opens_in_each_ones_function(farm, program):
     farm.halter("wait", job)
 
 
-# ---- Arrays
+# ---- Arrays, and limits
 
 
 @pytest.mark.alone
@@ -84,6 +84,28 @@ def test_an_array_is_profiled_task_by_task(farm, program):
     assert busiest() == {"even": 4, "odd": 5}
     assert farm.json("report", job)["profile"]["tasks"] == 2
     assert "2 files of 2 tasks" in farm.halter("fetch", job).err
+
+
+def test_an_unattended_group_does_not_wait_for_a_hold(farm, program):
+    farm.start()
+    crashing = ["--array", "0-1", *HOLD, "--", program("crash_subject"), "segv"]
+    batch(farm, *crashing, status=139)
+    assert farm.column(1, "state") == ["failed", "failed"]
+
+    job = farm.submit("--debug", *crashing)
+    for task in (0, 1):
+        farm.wait_for_state(job, "halted", task=task)
+    assert "SIGSEGV" in batch(farm, job, "--report", "session.txt", status=139)
+    for task in (0, 1):
+        farm.wait_for_state(job, "held", task=task)
+
+
+def test_a_debugger_hears_of_the_output_limit(farm):
+    farm.start()
+    quicken(farm)
+    session = farm.halter("debug", "--max-output", 100, "--batch", "-ex", "continue", "--", "yes",
+                          status=125)
+    assert "its stdout passed the limit" in session.err
 
 
 # ---- MPI

@@ -14,14 +14,19 @@ void unattended_examine(struct session *session) {
     idset_free(&ids);
 }
 
-/* Nobody will take back a task that has lost its debugger, so it runs on without one. */
-static void release_dropped(struct session *session) {
+/* Nobody will take back a task that has lost its debugger, so it runs on without one. Nor will
+ * anybody come to a held task of a job that ends with this command. */
+static void release_forsaken(struct session *session) {
+    halter_job *job = session->debuggee->target.job;
+    bool has_held = session->debuggee->is_own && halter_job_count(job, HALTER_HELD) > 0;
+    if ((!has_held && idset_is_empty(&session->dropped)) || clock_now() < session->next_release)
+        return;
     char *ids = ids_text(&session->dropped);
-    halter_selection halted = {ids, 1U << HALTER_HALTED};
-    if (*ids && clock_now() >= session->next_release) {
-        halter_job_release_tasks(session->debuggee->target.job, &halted, NULL);
-        session->next_release = clock_now() + SECOND;
-    }
+    if (*ids)
+        halter_job_release_tasks(job, &(halter_selection){ids, 1U << HALTER_HALTED}, NULL);
+    if (has_held)
+        halter_job_release_tasks(job, &(halter_selection){.states = 1U << HALTER_HELD}, NULL);
+    session->next_release = clock_now() + SECOND;
     free(ids);
 }
 
@@ -30,9 +35,12 @@ static bool has_stopped_tasks(const struct session *session) {
            idset_count(engine_running(session->engine));
 }
 
+/* Another command's job keeps its holds, which its other tasks may be waiting for. */
 static bool is_over(const struct session *session) {
     const struct debuggee *debuggee = session->debuggee;
     bool is_whole_job = !debuggee->target.selection.ids && !debuggee->target.selection.states;
+    if (!debuggee->is_own && halter_job_count(debuggee->target.job, HALTER_HELD) > 0)
+        return true;
     return idset_is_empty(engine_members(session->engine)) &&
            (debuggee->job_ended || !is_whole_job);
 }
@@ -41,7 +49,7 @@ void unattended_finish(struct session *session) {
     session->is_finishing = true;
     while (!session->is_broken && !session->has_quit && !is_over(session)) {
         session_settle(session);
-        release_dropped(session);
+        release_forsaken(session);
         if (!idset_is_empty(&session->to_examine))
             unattended_examine(session);
         else if (!idset_is_empty(&session->balked))
