@@ -143,6 +143,11 @@ void room_release(struct core *core, struct agent *agent) {
     list_leave(&agent->in_job_claims);
     core->has_offers = true;
     agent_refresh(core, agent);
+    /* A gang that is short of claims holds up no queue, so it may never see this agent idle. */
+    LIST_EACH (gang, &core->gangs, struct gang, in_core) {
+        if (gang->job->claims.first)
+            job_reconsider(core, gang->job);
+    }
 }
 
 /* The oldest claims are the nearest to being met. */

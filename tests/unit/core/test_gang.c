@@ -106,6 +106,26 @@ static void gangs_and_long_tasks_take_turns_in_order_of_waiting(void **state) {
     assert_int_equal(rig_runs(rig, sweep), 4);
 }
 
+/* The agent is never idle again, since quick tasks queue behind the large one. */
+static void a_gang_claims_the_agent_that_an_earlier_task_had_claimed(void **state) {
+    struct rig *rig = *state;
+    rig_join(rig, NEEDS(CPUS(2), GPUS(1)));
+    rig_join(rig, NEEDS(CPUS(2)));
+    uint64_t flood = rig_submit(rig, 100000, SPEC(.agent = "a1"));
+    uint64_t large = rig_submit(rig, 1, SPEC(.needs = NEEDS(CPUS(2), GPUS(1))));
+    while (rig_runs(rig, flood) > 1)
+        rig_report(rig, flood, SUCCEEDED, 20 * MILLISECOND);
+    uint64_t gang = submit_gang(rig, SPEC(.ranks = 4));
+    rig_report(rig, flood, SUCCEEDED, 20 * MILLISECOND);
+    assert_int_equal(rig_runs(rig, large), 1);
+    finish(rig, large);
+    for (int ended = 0; rig_runs(rig, gang) == 0; ended++) {
+        assert_in_range(ended, 0, 100);
+        rig_report(rig, flood, SUCCEEDED, 20 * MILLISECOND);
+    }
+    assert_layout(rig, gang, "1122");
+}
+
 static void a_higher_priority_takes_over_a_gangs_claims(void **state) {
     struct rig *rig = *state;
     rig_join(rig, NEEDS(CPUS(2)));
@@ -200,6 +220,7 @@ int main(void) {
         TEST(ranks_go_in_blocks_on_the_fewest_agents),
         TEST(a_gang_that_cannot_fit_says_so_and_holds_up_nothing),
         TEST(gangs_and_long_tasks_take_turns_in_order_of_waiting),
+        TEST(a_gang_claims_the_agent_that_an_earlier_task_had_claimed),
         TEST(a_higher_priority_takes_over_a_gangs_claims),
         TEST(clocks_run_only_while_every_rank_does),
         TEST(a_seat_gets_its_own_rank_and_nothing_else),
