@@ -122,6 +122,9 @@ static const char *const steps[] = {
     "CREATE TABLE stream ("
     "  job INTEGER NOT NULL, assignment INTEGER NOT NULL, channel INTEGER NOT NULL,"
     "  size INTEGER NOT NULL, head BLOB NOT NULL, UNIQUE (job, assignment, channel));",
+
+    /* 2: no table changes, but a run of attempts may have no assignments. See run.h. */
+    "",
 };
 
 bool schema_is_current(struct store *store) {

@@ -24,11 +24,11 @@ def schema(folder):
         return sorted(database.execute("SELECT name, sql FROM sqlite_schema WHERE sql NOT NULL"))
 
 
-def check_history(farm):
+def check_history(farm, version):
     assert [(job["name"], job["state"]) for job in farm.json("status")] == [
         ("squares", "succeeded"), *((None, state) for state in (
             "failed waiting waiting succeeded failed succeeded failed waiting waiting waiting "
-            "succeeded"
+            "succeeded" + " cancelled" * (version >= 2)
         ).split())]
     assert farm.output(1) == b"0\n4\n16\n36\n64\n"
     crash = farm.task(2)
@@ -50,12 +50,15 @@ def check_history(farm):
             for pair in report["mpi"]["messages"]] == [[0, 1, 1, 4]]
     assert "pass.c:9" in farm.halter("report", 12).out
     assert "main;sleep" in farm.halter("report", 12, "--format", "folded").out
+    if version >= 2:
+        assert [(task["id"], task["state"], task["attempts"]) for task in farm.tasks(13)] == [
+            (number, "cancelled", 0) for number in range(4)]
 
 
 @pytest.mark.parametrize("version", FORMATS)
 def test_a_stopped_farm_can_be_read(farm, version):
     shutil.copytree(STORES / str(version), farm.dir)
-    check_history(farm)
+    check_history(farm, version)
 
 
 @pytest.mark.parametrize("version", FORMATS)
@@ -63,7 +66,7 @@ def test_a_farm_resumes_and_its_old_access_files_still_work(farm, version):
     old = STORES / str(version)
     shutil.copytree(old, farm.dir)
     coordinator = farm.coordinator()
-    check_history(farm)
+    check_history(farm, version)
     [address] = json.loads(farm.client_access.read_text())["addresses"]
     farm.agent("--access", old / "agent.access", "--connect", address, name="later")
     farm.halter("wait", 3, "--access", old / "client.access", "--connect", address, status=130)
@@ -74,7 +77,11 @@ def test_a_farm_resumes_and_its_old_access_files_still_work(farm, version):
     for job, output in {9: b"14000 long\n1 a b\n", 10: b"second\nfirst\n", 11: b"0\n1\n"}.items():
         farm.halter("wait", job)
         assert farm.output(job) == output
-    assert farm.submit("true") == 13
+    if version >= 2:
+        farm.halter("retry", "13.1-2")
+        farm.halter("wait", 13, status=130)
+        assert farm.output(13) == b"1\n2\n"
+    assert farm.submit("true") == 13 + (version >= 2)
     coordinator.stop()
     assert pragma(farm, "user_version") == [(FORMATS[-1],)]
     assert pragma(farm, "integrity_check") == [("ok",)]

@@ -62,6 +62,10 @@ int main(void) {
 END
 mpicc.mpich -g -o pass pass.c
 halter run "${job[@]}" --mpi 2 --trace --profile -- /mnt/pass
+for task in 0 1 2 3; do
+    echo "{\"command\": [\"echo\", \"$task\"], \"memory\": \"64M\"}"
+done | halter submit "${job[@]}" --agent later --from -
+halter cancel 13
 halter down
 
 mkdir "$target"
