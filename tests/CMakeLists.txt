@@ -13,6 +13,9 @@ function(halter_unit_test name)
     set_tests_properties(${area}/${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_test(NAME build/symbols
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh ${PROJECT_BINARY_DIR})
+
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(fuzz)
