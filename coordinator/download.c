@@ -1,15 +1,13 @@
 #include "coordinator/download.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/file.h"
 #include "common/memory.h"
 #include "coordinator/request.h"
+#include "coordinator/store/latest.h"
 
 struct download {
     struct stream stream;
@@ -73,12 +71,8 @@ static void refresh(struct download *download) {
     struct store *store = download->session->server->store;
     struct search search = {download, false};
     store_each_attempt(store, download->key.job, download->task, look_at_attempt, &search);
-    if (!search.task_has_rows) {
-        struct idset dropped = {0};
-        store_read_all_dropped(store, download->key.job, &dropped);
-        download->complete = idset_contains(&dropped, download->task);
-        idset_free(&dropped);
-    }
+    if (!search.task_has_rows)
+        download->complete = store_read_latest(store, download->key.job, download->task).is_decided;
     if (download->attempt_found)
         download->size = store_read_stream(store, download->key, NULL);
     download->stale = false;
@@ -100,16 +94,11 @@ static ssize_t read_head(struct download *download, uint8_t *bytes, size_t size)
     return (ssize_t)size;
 }
 
-/* The file is opened for each chunk, so that any number of readers hold no descriptors. */
 static ssize_t read_file(struct download *download, uint8_t *bytes, size_t size) {
     char path[PATH_MAX];
-    int file = store_stream_path(download->session->server->store, download->key, path, NULL)
-                   ? open(path, O_RDONLY | O_CLOEXEC)
-                   : -1;
-    off_t position = (off_t)(download->stream.sent - LIMIT_INLINE_OUTPUT);
-    ssize_t count = file < 0 ? -1 : pread(file, bytes, size, position);
-    file_close(&file);
-    return count;
+    return store_stream_path(download->session->server->store, download->key, path, NULL)
+               ? store_read_file(path, download->stream.sent - LIMIT_INLINE_OUTPUT, bytes, size)
+               : -1;
 }
 
 static size_t produce(struct stream *stream, uint8_t *bytes, size_t size, bool *end) {

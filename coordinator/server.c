@@ -24,8 +24,7 @@ bool server_accepts_changes(const struct server *server, struct error *error) {
     if (server->settings->reader)
         return fail(error, ERROR_UNREACHABLE, "the farm in %s is stopped (`%s` starts it)",
                     server->settings->folder, folder_start_command(server->settings->folder).text);
-    return server->trouble.code == ERROR_NONE ||
-           fail(error, server->trouble.code, "%s", server->trouble.message);
+    return server->trouble.code == ERROR_NONE || fail_as(error, &server->trouble);
 }
 
 static bool restore_core(struct server *server, uint64_t first_assignment, struct error *error) {
@@ -83,12 +82,10 @@ static void take_effect(struct server *server) {
     const struct effects *effects = core_decide(server->core);
     store_apply(server->store, effects);
     dispatch_effects(server, effects);
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->jobs, void *); i++)
-        watch_wake_job(server, BUFFER_ITEMS(&effects->jobs, const struct job_row *)[i]->id);
-    for (size_t i = 0; i < BUFFER_COUNT(&effects->attempts, void *); i++) {
-        const struct attempt_row *row = BUFFER_ITEMS(&effects->attempts, void *)[i];
-        download_wake_task(server, row->job, row->task);
-    }
+    BUFFER_EACH (row, &effects->jobs, const struct job_row *)
+        watch_wake_job(server, (*row)->id);
+    BUFFER_EACH (row, &effects->attempts, const struct attempt_row *)
+        download_wake_task(server, (*row)->job, (*row)->task);
     if (effects->drops.size > 0)
         download_wake_all(server);
     if (effects->agents_changed)
@@ -153,7 +150,7 @@ static void finish_stopping(struct server *server) {
     close_handles(server);
 }
 
-void server_turn(struct server *server) {
+static void take_turn(struct server *server) {
     server->now = clock_now();
     core_begin(server->core, server->now, clock_wall());
     if (server->wake != NEVER && server->now - server->wake > OVERSLEPT)
@@ -197,7 +194,7 @@ static void on_timer(UNUSED uv_timer_t *timer) {
 
 static void before_sleep(uv_prepare_t *handle) {
     struct server *server = CONTAINER_OF(handle, struct server, before_sleep);
-    server_turn(server);
+    take_turn(server);
     if (uv_is_closing((uv_handle_t *)&server->timer))
         return;
     uv_update_time(server->loop);

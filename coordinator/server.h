@@ -66,8 +66,6 @@ bool server_start(struct server *server, uv_loop_t *loop, struct tenancy *tenanc
                   struct error *error);
 void server_free(struct server *server);
 
-void server_turn(struct server *server);
-
 /* Within a turn: has the core decide and write its rows now, for a request that must read them. */
 void server_catch_up(struct server *server);
 

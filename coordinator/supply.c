@@ -1,12 +1,9 @@
 #include "coordinator/supply.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/file.h"
 #include "common/memory.h"
 #include "coordinator/store/contents.h"
 #include "proto/model/limits.h"
@@ -34,15 +31,11 @@ static ssize_t read_row(const struct supply *supply, uint8_t *bytes, size_t size
     return (ssize_t)size;
 }
 
-/* The file is opened for each chunk, so that any number of agents hold no descriptors. */
 static ssize_t read_file(const struct supply *supply, uint8_t *bytes, size_t size) {
     char path[PATH_MAX];
-    int file = store_content_path(supply->store, supply->row.id, path, NULL)
-                   ? open(path, O_RDONLY | O_CLOEXEC)
-                   : -1;
-    ssize_t count = file < 0 ? -1 : pread(file, bytes, size, (off_t)supply->stream.sent);
-    file_close(&file);
-    return count;
+    return store_content_path(supply->store, supply->row.id, path, NULL)
+               ? store_read_file(path, supply->stream.sent, bytes, size)
+               : -1;
 }
 
 static size_t produce(struct stream *stream, uint8_t *bytes, size_t size, UNUSED bool *end) {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include "coordinator/core/core.h"
 #include "proto/net/access.h"
@@ -222,6 +223,10 @@ bool store_stream_path(const struct store *store, struct stream_key key, char pa
 /* The folder that holds a job's files, if it has any. */
 bool store_job_folder(const struct store *store, uint64_t job, char path[PATH_MAX],
                       struct error *error);
+
+/* As pread, for a stream's file or a content's. It is opened each time, so that any number of
+ * readers hold no descriptors. */
+ssize_t store_read_file(const char *path, uint64_t offset, uint8_t *bytes, size_t size);
 
 /* ---- inboxes.c. The messages for a call, as one run of bytes. */
 

@@ -1,6 +1,8 @@
 /* The rows of stored streams, and the names of their files. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/memory.h"
@@ -65,4 +67,11 @@ bool store_stream_path(const struct store *store, struct stream_key key, char pa
     char name[32];
     snprintf(name, sizeof name, "%" PRIu64 ".%s", key.assignment, state_channel_name(key.channel));
     return store_job_folder(store, key.job, folder, error) && file_join(path, folder, name, error);
+}
+
+ssize_t store_read_file(const char *path, uint64_t offset, uint8_t *bytes, size_t size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t count = file < 0 ? -1 : pread(file, bytes, size, (off_t)offset);
+    file_close(&file);
+    return count;
 }

@@ -354,7 +354,7 @@ enum link_event link_next(struct link *link, Wire__Envelope **message, struct er
 
     if (link->phase == PHASE_BROKEN) {
         link->phase = PHASE_IDLE;
-        fail(error, link->failure.code, "%s", link->failure.message);
+        fail_as(error, &link->failure);
         return LINK_DOWN;
     }
     if (event == LINK_IDLE)
