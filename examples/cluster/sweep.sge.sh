@@ -3,5 +3,6 @@
 #$ -pe mpi 4
 #$ -l h_rt=0:10:00
 #$ -cwd
+#$ -V
 
 halter run --array 1-20 --keep-order -- expr {} '*' {}
