@@ -127,3 +127,18 @@ enum peer_kind peer_identify(int connection, union socket_address *address, stru
     fail(error, ERROR_DENIED, "this port belongs to another user than uid %u", owner);
     return PEER_STRANGER;
 }
+
+int peer_listen_on_loopback(uint16_t *port) {
+    union socket_address address = {.v4 = {.sin_family = AF_INET,
+                                           .sin_port = htons(*port),
+                                           .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener >= 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){*port != 0}, sizeof(int)) == 0 &&
+        bind(listener, &address.any, sizeof address.v4) == 0 && listen(listener, SOMAXCONN) == 0 &&
+        getsockname(listener, &address.any, &(socklen_t){sizeof address}) == 0)
+        *port = ntohs(address.v4.sin_port);
+    else
+        file_close(&listener);
+    return listener;
+}

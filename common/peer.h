@@ -29,3 +29,6 @@ enum peer_kind peer_identify(int connection, union socket_address *address, stru
 bool peer_find_owner(int connection, uid_t *owner, struct error *error);
 
 bool peer_is_loopback(const union socket_address *address);
+
+/* A non-blocking listener on 127.0.0.1; or -1, with errno. A *port of 0 is set to a free one. */
+int peer_listen_on_loopback(uint16_t *port);

@@ -6,6 +6,8 @@
 #include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -50,6 +52,19 @@ pid_t process_spawn(const char *const *arguments, const int *descriptors, size_t
     errno = cause;
     fail_errno(error, "cannot run %s", arguments[0]);
     return -1;
+}
+
+void process_describe_end(const char *name, int wait_status, int complaints, struct error *how) {
+    char said[300] = {0};
+    ssize_t size = read(complaints, said, sizeof said - 1);
+    for (ssize_t i = 0; i < size; i++)
+        if ((uint8_t)said[i] < ' ')
+            said[i] = i + 1 < size ? ' ' : '\0';
+    if (WIFSIGNALED(wait_status))
+        fail(how, ERROR_SYSTEM, "%s died (%s)", name, strsignal(WTERMSIG(wait_status)));
+    else
+        fail(how, ERROR_SYSTEM, "%s exited with status %d%s%s", name, WEXITSTATUS(wait_status),
+             said[0] ? ": " : "", said);
 }
 
 bool process_sibling(char path[PATH_MAX], const char *name, struct error *error) {

@@ -15,5 +15,9 @@ enum {
 pid_t process_spawn(const char *const *arguments, const int *descriptors, size_t descriptor_count,
                     struct error *error);
 
+/* "NAME died (Killed)", or "NAME exited with status 1: " and the start of what it wrote to
+ * `complaints`, a non-blocking pipe that was its stderr. */
+void process_describe_end(const char *name, int wait_status, int complaints, struct error *how);
+
 /* The path of the program `name` in the folder that holds this one. */
 bool process_sibling(char path[PATH_MAX], const char *name, struct error *error);

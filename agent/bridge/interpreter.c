@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* python, python3, python3.11 or python3.13t, but not python3-config. */
 static bool is_python(const char *name) {
     size_t stem = strlen("python");
@@ -14,7 +9,7 @@ static bool is_python(const char *name) {
 }
 
 static char *const *skip_env(char *const *words) {
-    if (!*words || strcmp(base_name(*words), "env") != 0)
+    if (!*words || strcmp(basename(*words), "env") != 0)
         return words;
     for (words++; *words && (**words == '-' || strchr(*words, '=')); words++)
         if (words[1] && (strcmp(*words, "-u") == 0 || strcmp(*words, "-C") == 0))
@@ -37,7 +32,7 @@ static bool isolates(char *const *options) {
 
 struct interpreter interpreter_of_command(char *const *words) {
     words = skip_env(words);
-    const char *name = base_name(*words ?: "");
+    const char *name = basename(*words ?: "");
     if (is_python(name))
         return (struct interpreter){WIRE__DEBUGGER__PYTHON, *words, isolates(words + 1)};
     return (struct interpreter){

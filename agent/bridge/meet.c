@@ -16,7 +16,6 @@
 
 enum {
     CLIENT = STDIN_FILENO,
-    BACKLOG = 16,
     DIALLING_MILLISECONDS = 30000, /* from taking the ticket */
     PARTING_MILLISECONDS = 2000,
 };
@@ -29,14 +28,11 @@ struct flow {
 };
 
 static int listen_for_runtime(const char *ticket) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool listens = listener >= 0 && bind(listener, &address, sizeof address) == 0 &&
-                   listen(listener, BACKLOG) == 0 &&
-                   getsockname(listener, &address, &(socklen_t){sizeof address}) == 0;
+    uint16_t number = 0;
+    int listener = peer_listen_on_loopback(&number);
     char port[8];
-    snprintf(port, sizeof port, "%u", ntohs(address.sin_port));
-    if (!listens || symlink(port, ticket) != 0)
+    snprintf(port, sizeof port, "%u", number);
+    if (listener >= 0 && symlink(port, ticket) != 0)
         file_close(&listener);
     return listener;
 }

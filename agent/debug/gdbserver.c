@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -65,16 +63,7 @@ void gdbserver_kill(struct gdbserver *server) {
 }
 
 void gdbserver_finish(struct gdbserver *server, int wait_status, struct error *how) {
-    char said[300] = {0};
-    ssize_t size = read(server->complaints, said, sizeof said - 1);
-    for (ssize_t i = 0; i < size; i++)
-        if ((uint8_t)said[i] < ' ')
-            said[i] = i + 1 < size ? ' ' : '\0';
-    if (WIFSIGNALED(wait_status))
-        fail(how, ERROR_SYSTEM, "gdbserver died (%s)", strsignal(WTERMSIG(wait_status)));
-    else
-        fail(how, ERROR_SYSTEM, "gdbserver exited with status %d%s%s", WEXITSTATUS(wait_status),
-             said[0] ? ": " : "", said);
+    process_describe_end("gdbserver", wait_status, server->complaints, how);
     file_close(&server->complaints);
     line_close(server->line);
     server->line = NULL;

@@ -1,6 +1,3 @@
-add_library(examiner_space STATIC space.c)
-target_link_libraries(examiner_space PUBLIC keeper_shared)
-
-halter_sources(sources . space.c)
+halter_sources(sources .)
 halter_libexec(halter-examiner ${sources})
-target_link_libraries(halter-examiner PRIVATE examiner_space PkgConfig::dw)
+target_link_libraries(halter-examiner PRIVATE keeper_shared PkgConfig::dw)

@@ -52,7 +52,8 @@ static bool is_overflow(const struct space *space, const struct fault *fault) {
     uint64_t stack = registers_call(&fault->registers).stack;
     if (fault->signal.si_signo != SIGSEGV || !fault_has_address(fault))
         return false;
-    return address < stack ? stack - address <= STACK_REACH : !space_find(space, stack, PROT_WRITE);
+    return address < stack ? stack - address <= STACK_REACH
+                           : !maps_find(&space->maps, stack, PROT_WRITE);
 }
 
 static void describe_signal(const struct space *space, const struct fault *fault,

@@ -61,7 +61,7 @@ static void add_files(struct buffer *notes, const struct space *space) {
     struct buffer table = {0};
     struct buffer paths = {0};
     MUST(buffer_append(&table, (unsigned long[]){0, SPACE_PAGE}, 2 * sizeof(long)));
-    BUFFER_EACH (mapping, &space->mappings, struct mapping) {
+    BUFFER_EACH (mapping, &space->maps.mappings, struct mapping) {
         unsigned long row[] = {mapping->start, mapping->end, mapping->offset / SPACE_PAGE};
         if (mapping->path[0] != '/' || mapping->path[procfs_path_length(mapping->path)])
             continue;

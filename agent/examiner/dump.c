@@ -56,8 +56,8 @@ static bool copy_module(const struct space *space, const char *path, const char 
 }
 
 static bool copy_modules(const struct space *space, const char *folder, struct error *error) {
-    const struct mapping *mappings = BUFFER_ITEMS(&space->mappings, struct mapping);
-    for (size_t i = 0; i < BUFFER_COUNT(&space->mappings, struct mapping); i++) {
+    const struct mapping *mappings = BUFFER_ITEMS(&space->maps.mappings, struct mapping);
+    for (size_t i = 0; i < BUFFER_COUNT(&space->maps.mappings, struct mapping); i++) {
         bool is_code = mappings[i].protection & PROT_EXEC && !mappings[i].is_secret;
         if (is_code && !copy_module(space, mappings[i].path, folder, error))
             return false;

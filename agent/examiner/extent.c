@@ -104,7 +104,7 @@ static uint64_t trim(struct buffer *extents, uint64_t room) {
 
 uint64_t extent_choose(const struct space *space, uint64_t room, struct buffer *extents) {
     int page_map = open(procfs_path(space->thread, "pagemap").text, O_RDONLY | O_CLOEXEC);
-    BUFFER_EACH (mapping, &space->mappings, struct mapping)
+    BUFFER_EACH (mapping, &space->maps.mappings, struct mapping)
         add_mapping(mapping, page_map, extents);
     file_close(&page_map);
     return extents->size ? trim(extents, room) : 0;

@@ -48,7 +48,7 @@ static uint64_t size_of_locals(const struct space *space, uint64_t prologue) {
 static bool follows_call(const struct space *space, uint64_t address) {
     static const size_t indirect_sizes[] = {2, 3, 4, 6, 7};
     uint8_t code[LONGEST_CALL];
-    if (!space_find(space, address, PROT_EXEC) ||
+    if (!maps_find(&space->maps, address, PROT_EXEC) ||
         !space_read(space, address - sizeof code, code, sizeof code))
         return false;
     for (size_t i = 0; i < COUNT_OF(indirect_sizes); i++) {

@@ -100,8 +100,8 @@ Dwfl *module_report_all(struct space *space) {
                                              .find_debuginfo = find_no_debug_file};
     Dwfl *modules = dwfl_begin(&callbacks);
     MUST(modules);
-    const struct mapping *mappings = BUFFER_ITEMS(&space->mappings, struct mapping);
-    for (size_t i = BUFFER_COUNT(&space->mappings, struct mapping); i-- > 0;) {
+    const struct mapping *mappings = BUFFER_ITEMS(&space->maps.mappings, struct mapping);
+    for (size_t i = BUFFER_COUNT(&space->maps.mappings, struct mapping); i-- > 0;) {
         const struct mapping *code = &mappings[i];
         bool has_file = code->path[0] == '/' || strcmp(code->path, "[vdso]") == 0;
         const struct mapping *base =

@@ -73,7 +73,7 @@ static int take_step(Dwfl_Frame *frame, void *context) {
         return DWARF_CB_ABORT;
     dwfl_frame_reg(frame, DWARF_STACK, &stack);
     uint64_t address = instruction - !was_interrupted;
-    bool is_code = space_find(&step->unwinder->space, address, PROT_EXEC) != NULL;
+    bool is_code = maps_find(&step->unwinder->space.maps, address, PROT_EXEC) != NULL;
     if (!was_interrupted && (!is_code || stack == step->stack))
         return DWARF_CB_ABORT;
     if (was_interrupted)
@@ -114,7 +114,7 @@ static void return_to_caller(struct unwinder *unwinder, struct walk *walk) {
     uint64_t *registers = unwinder->registers;
     uint64_t caller;
     if (!space_read_word(&unwinder->space, registers[DWARF_STACK], &caller) ||
-        !space_find(&unwinder->space, caller - 1, PROT_EXEC))
+        !maps_find(&unwinder->space.maps, caller - 1, PROT_EXEC))
         return;
     registers[DWARF_INSTRUCTION] = caller - 1;
     registers[DWARF_STACK] += sizeof caller;

@@ -4,7 +4,7 @@ halter_schema(keeper_schema examiner guide keeper)
 target_link_libraries(keeper_schema PUBLIC wire_schema)
 
 # What keepers share with the agent, the examiner, and with tests.
-set(shared frame.c procfs.c tree.c output/gauge.c watch/registers.c)
+set(shared frame.c maps.c procfs.c tree.c output/gauge.c watch/registers.c)
 add_library(keeper_shared STATIC ${shared})
 target_link_libraries(keeper_shared PUBLIC agent_layer keeper_schema model)
 

@@ -40,6 +40,7 @@ enum procfs_field {
     PROCFS_CHILDREN_USER_TICKS = 14,
     PROCFS_CHILDREN_SYSTEM_TICKS = 15,
     PROCFS_RESIDENT_PAGES = 22,
+    PROCFS_START_STACK = 26,
 };
 
 /* Each takes what procfs_read has read, and gives 0 for what is not there. */

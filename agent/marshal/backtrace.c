@@ -23,8 +23,8 @@ static void read_level(struct backtrace *backtrace, const struct mi_value *liste
     level->frame.file = bytes_of_text(mi_text(listed, "fullname") ?: "");
     level->frame.line = (uint32_t)mi_number(listed, "line");
     uint64_t address = mi_number(listed, "addr");
-    const struct mapping *mapping = maps_find(&backtrace->maps, address);
-    if (!mapping)
+    const struct mapping *mapping = maps_find(&backtrace->maps, address, PROT_EXEC);
+    if (!mapping || !*mapping->path)
         return;
     level->module.path = bytes_of_text(mapping->path);
     level->frame.address = address - mapping->start + mapping->offset;
@@ -46,7 +46,7 @@ void backtrace_read(struct backtrace *backtrace, const struct mi_value *frames, 
     if (procfs_read(pid, "comm", &backtrace->name) && backtrace->name.size > 0)
         backtrace->stack.program =
             (ProtobufCBinaryData){backtrace->name.size - 1, backtrace->name.data};
-    maps_read(&backtrace->maps, pid);
+    maps_read(&backtrace->maps, pid, false);
     MI_EACH (frame, frames)
         read_level(backtrace, frame);
     outline_draw(&backtrace->outline, &backtrace->diagnosis, &backtrace->stack, OUTLINE_OUTWARDS);

@@ -1,7 +1,7 @@
 /* gdb's list of a thread's frames, in the form in which the rest of Halter has stacks. */
 #pragma once
 
-#include "agent/marshal/maps.h"
+#include "agent/keeper/maps.h"
 #include "agent/marshal/place.h"
 #include "proto/model/outline.h"
 

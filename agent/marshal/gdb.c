@@ -1,6 +1,7 @@
 #include "agent/marshal/gdb.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "agent/keeper/frame.h"
 #include "common/file.h"
@@ -50,23 +52,30 @@ bool gdb_start(struct gdb *gdb, struct error *error) {
     const char *chosen = getenv("HALTER_GDB");
     const char *name = chosen && *chosen ? chosen : "gdb";
     char path[PATH_MAX];
-    int ends[2];
+    int ends[2] = {-1, -1};
+    int complaints[2] = {-1, -1};
     if (!search_program(path, name))
         return fail(error, ERROR_NOT_FOUND,
                     "there is no %s (install the gdb package there, or set HALTER_GDB)", name);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno(error, "cannot start gdb");
     /* gdb's Python would have gdb itself write a byte at a time. */
     unsetenv("PYTHONUNBUFFERED");
-    pid_t pid = process_spawn((const char *[]){path, "--nx", "--quiet", "--interpreter=mi3", NULL},
-                              (int[]){ends[1], ends[1], -1}, 3, error);
+    pid_t pid = -1;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
+        pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0)
+        fail_errno(error, "cannot start gdb");
+    else
+        pid = process_spawn((const char *[]){path, "--nx", "--quiet", "--interpreter=mi3", NULL},
+                            (int[]){ends[1], ends[1], complaints[1]}, 3, error);
     file_close(&ends[1]);
+    file_close(&complaints[1]);
     if (pid < 0) {
         file_close(&ends[0]);
+        file_close(&complaints[0]);
         return false;
     }
     gdb->pid = pid;
     gdb->socket = ends[0];
+    gdb->complaints = complaints[0];
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         gdb_type(gdb, NULL, NULL, 0, 0, settings[i]);
     return true;
@@ -115,14 +124,22 @@ static void settle(struct request *request, const struct reply *reply) {
     free(request);
 }
 
+/* Without the line breaks at its end. */
+static const char *trim(struct buffer *text) {
+    while (text->size > 0 && text->data[text->size - 1] == '\n')
+        text->size--;
+    MUST(buffer_format(text, "%s", ""));
+    return (const char *)text->data;
+}
+
 /* A command that is broken off is not answered at all. */
 static void take_result(struct gdb *gdb, const struct mi_record *record) {
-    while (gdb->console.size > 0 && gdb->console.data[gdb->console.size - 1] == '\n')
-        gdb->console.size--;
-    MUST(buffer_format(&gdb->console, "%s", ""));
-    struct reply reply = {.results = &record->body, .output = (const char *)gdb->console.data};
+    struct reply reply = {.results = &record->body, .output = trim(&gdb->console)};
     if (strcmp(record->body.name, "error") == 0)
         reply.error = mi_text(&record->body, "msg") ?: "gdb failed";
+    /* The log has that too, after the compiler's reasons. */
+    if (mi_is(&record->body, "msg", "Compilation failed.") && gdb->log.size > 0)
+        reply.error = trim(&gdb->log);
     const struct reply missing = {.error = "gdb gave no answer", .output = ""};
     LIST_EACH (request, &gdb->requests, struct request, in_gdb) {
         if (request->token > record->token)
@@ -130,7 +147,7 @@ static void take_result(struct gdb *gdb, const struct mi_record *record) {
         settle(request, request->token == record->token ? &reply : &missing);
     }
     gdb->last_answered = MAX(gdb->last_answered, record->token);
-    gdb->console.size = 0;
+    gdb->console.size = gdb->log.size = 0;
 }
 
 /* A command that resumes and then fails is answered twice. The second answer is heard as news. */
@@ -146,6 +163,8 @@ static void take_line(struct gdb *gdb, char *line) {
     }
     if (record.kind == MI_CONSOLE)
         MUST(buffer_format(&gdb->console, "%s", record.body.text));
+    if (record.kind == MI_LOG && gdb->requests.count > 0)
+        MUST(buffer_format(&gdb->log, "%s", record.body.text));
     gdb->heard(gdb, &record);
 }
 
@@ -163,13 +182,14 @@ bool gdb_receive(struct gdb *gdb) {
     return is_open;
 }
 
-int gdb_stop(struct gdb *gdb) {
+void gdb_stop(struct gdb *gdb, const char *name, struct error *how) {
     int wait_status = 0;
     kill(gdb->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(gdb->pid, &wait_status, 0));
     gdb->pid = 0;
     file_close(&gdb->socket);
-    return wait_status;
+    process_describe_end(name, wait_status, gdb->complaints, how);
+    file_close(&gdb->complaints);
 }
 
 void gdb_free(struct gdb *gdb) {
@@ -179,4 +199,5 @@ void gdb_free(struct gdb *gdb) {
     buffer_free(&gdb->outgoing);
     buffer_free(&gdb->room);
     buffer_free(&gdb->console);
+    buffer_free(&gdb->log);
 }

@@ -27,11 +27,13 @@ struct gdb {
 
     pid_t pid; /* 0 unless it has been started and not yet stopped */
     int socket;
+    int complaints; /* its stderr, which is read only at the end */
     struct buffer incoming;
     size_t searched; /* how much of that is known to hold no line's end */
     struct buffer outgoing;
     struct buffer room;
     struct buffer console;
+    struct buffer log; /* its warnings about the command in hand */
     struct list requests;
     uint64_t last_token;
     uint64_t last_answered;
@@ -57,8 +59,8 @@ void *gdb_working_for(const struct gdb *gdb, gdb_callback *callback);
 bool gdb_send(struct gdb *gdb);
 bool gdb_receive(struct gdb *gdb);
 
-/* Kills it if need be, and returns its wait status. */
-int gdb_stop(struct gdb *gdb);
+/* Kills it if need be, and says how it ended, under that name. `how` may be NULL. */
+void gdb_stop(struct gdb *gdb, const char *name, struct error *how);
 
 /* After that: fails what it had yet to answer. Those callbacks must ask nothing more. */
 void gdb_free(struct gdb *gdb);

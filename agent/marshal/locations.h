@@ -11,10 +11,7 @@ struct location {
     Group__Place *place;
 };
 
-#define EACH_LOCATION(each, point)                                                                 \
-    for (struct location *each = BUFFER_ITEMS(&(point)->locations, struct location),               \
-                         *each##_end = each ? each + BUFFER_COUNT(&(point)->locations, *each) : 0; \
-         each != each##_end; each++)
+#define EACH_LOCATION(each, point) BUFFER_EACH (each, &(point)->locations, struct location)
 
 /* From gdb's description of it, which may be NULL. */
 void locations_read(struct point *point, const struct mi_value *described);

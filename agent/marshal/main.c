@@ -108,6 +108,6 @@ int main(int count, char **arguments) {
             break;
     /* Without an agent the tasks are being killed, and only their tracers can keep them. */
     LIST_EACH (shard, &marshal.shards, struct shard, in_marshal)
-        gdb_stop(&shard->gdb);
+        gdb_stop(&shard->gdb, "gdb", NULL);
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #include "agent/marshal/member.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,14 +90,10 @@ void member_claim(struct marshal *marshal, uint32_t task) {
 
 /* The stack is then as the kernel laid it out, and both of these files say where its top is. */
 static bool is_at_first_instruction(pid_t pid) {
-    enum {
-        START_STACK_AFTER_NAME = 26
-    };
     struct buffer text = {0};
-    char *field = procfs_read(pid, "stat", &text) ? strrchr((char *)text.data, ')') : NULL;
-    for (int i = 0; field && i < START_STACK_AFTER_NAME; i++)
-        strsep(&field, " ");
-    char *pointer = must_format(" %#llx ", strtoull(field ?: "", NULL, 10));
+    int64_t top =
+        procfs_read(pid, "stat", &text) ? procfs_stat_field(&text, PROCFS_START_STACK) : 0;
+    char *pointer = must_format(" %#" PRIx64 " ", top);
     char *last = procfs_read(pid, "syscall", &text) ? strrchr((char *)text.data, ' ') : NULL;
     size_t size = strlen(pointer);
     bool is_there = last && (size_t)(last + 1 - (char *)text.data) >= size &&

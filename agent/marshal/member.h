@@ -78,10 +78,7 @@ struct member {
     int64_t leave_by;
 };
 
-#define MEMBER_EACH_THREAD(each, member)                                                           \
-    for (struct thread *each = BUFFER_ITEMS(&(member)->threads, struct thread),                    \
-                       *each##_end = each ? each + BUFFER_COUNT(&(member)->threads, *each) : NULL; \
-         each != each##_end; each++)
+#define MEMBER_EACH_THREAD(each, member) BUFFER_EACH (each, &(member)->threads, struct thread)
 
 /* By gdb's number, or NULL. */
 struct thread *member_find_thread(const struct member *member, uint64_t id);

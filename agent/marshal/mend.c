@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/keeper/maps.h"
 #include "agent/keeper/procfs.h"
 #include "agent/keeper/watch/tracee.h"
-#include "agent/marshal/maps.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/macros.h"
@@ -68,7 +68,7 @@ static void restore_page(const struct patient *patient, uint64_t address, int fi
 
 /* A page that has been written to is no longer its file's. */
 static void restore_mapping(const struct patient *patient, const struct mapping *mapping) {
-    int file = mapping->inode ? open_original(patient->pid, mapping) : -1;
+    int file = open_original(patient->pid, mapping);
     for (uint64_t address = mapping->start; file >= 0 && address < mapping->end;
          address += PAGE_SIZE) {
         uint64_t page;
@@ -85,9 +85,10 @@ static void restore_code(pid_t pid) {
     struct patient patient = {pid, open_part(pid, "mem", O_RDWR),
                               open_part(pid, "pagemap", O_RDONLY)};
     struct maps maps = {0};
-    maps_read(&maps, pid);
-    for (size_t i = 0; i < BUFFER_COUNT(&maps.mappings, struct mapping); i++)
-        restore_mapping(&patient, &BUFFER_ITEMS(&maps.mappings, struct mapping)[i]);
+    maps_read(&maps, pid, false);
+    BUFFER_EACH (mapping, &maps.mappings, struct mapping)
+        if (mapping->protection & PROT_EXEC && mapping->inode)
+            restore_mapping(&patient, mapping);
     maps_free(&maps);
     file_close(&patient.memory);
     file_close(&patient.pagemap);
@@ -108,8 +109,8 @@ static void undo(pid_t pid) {
     struct buffer threads = {0};
     restore_code(pid);
     procfs_threads(pid, &threads);
-    for (size_t i = 0; i < BUFFER_COUNT(&threads, pid_t); i++)
-        clear_watchpoints(BUFFER_ITEMS(&threads, pid_t)[i]);
+    BUFFER_EACH (thread, &threads, pid_t)
+        clear_watchpoints(*thread);
     buffer_free(&threads);
 }
 

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "agent/marshal/ask.h"
 #include "agent/marshal/call.h"
@@ -17,6 +16,7 @@
 #include "common/memory.h"
 
 #define NUDGE_INTERVAL (100 * MILLISECOND)
+#define EXIT_PATIENCE (2 * SECOND)
 
 struct member *shard_find_inferior(struct shard *shard, uint64_t inferior) {
     SHARD_EACH (member, shard)
@@ -135,10 +135,13 @@ static void heard(struct gdb *gdb, const struct mi_record *record) {
 
 struct member *shard_seat(struct marshal *marshal, struct error *error) {
     struct shard *shard = LIST_OWNER(marshal->shards.last, struct shard, in_marshal);
-    if (!shard || shard->member_count == SHARD_SIZE) {
+    if (!shard || shard->member_count == SHARD_SIZE || shard->exit_by != NEVER) {
         shard = NEW(struct shard);
-        *shard = (struct shard){
-            .marshal = marshal, .gdb.heard = heard, .scales = -1, .next_reminder = NEVER};
+        *shard = (struct shard){.marshal = marshal,
+                                .gdb.heard = heard,
+                                .scales = -1,
+                                .next_reminder = NEVER,
+                                .exit_by = NEVER};
         if (!gdb_start(&shard->gdb, error)) {
             free(shard);
             return NULL;
@@ -152,19 +155,19 @@ struct member *shard_seat(struct marshal *marshal, struct error *error) {
     return member;
 }
 
-static char *describe_death(const struct shard *shard, int wait_status, bool was_stuck) {
-    char *how = was_stuck ? must_copy("did not answer, and was killed")
-                : WIFSIGNALED(wait_status)
-                    ? must_format("died (%s)", strsignal(WTERMSIG(wait_status)))
-                    : must_format("exited with status %d", WEXITSTATUS(wait_status));
-    char *words = must_format("lost its debugger: gdb on agent %s %s. The task is halted",
-                              shard->marshal->agent, how);
-    free(how);
-    return words;
+/* Returns what its tasks are to say, for free(). */
+static char *stop_gdb(struct shard *shard, bool was_stuck) {
+    char *name = must_format("gdb on agent %s", shard->marshal->agent);
+    struct error how;
+    gdb_stop(&shard->gdb, name, &how);
+    if (was_stuck)
+        fail(&how, ERROR_TIMEOUT, "%s did not answer, and was killed", name);
+    free(name);
+    return must_format("lost its debugger: %s. The task is halted", how.message);
 }
 
 static void close_shard(struct shard *shard, bool was_stuck) {
-    char *words = describe_death(shard, gdb_stop(&shard->gdb), was_stuck);
+    char *words = stop_gdb(shard, was_stuck);
     SHARD_EACH (member, shard) {
         if (member->phase == PHASE_GONE)
             continue;
@@ -213,7 +216,7 @@ static void remind(struct shard *shard, int64_t now) {
 }
 
 static int64_t end_of_patience(const struct shard *shard) {
-    int64_t deadline = NEVER;
+    int64_t deadline = shard->exit_by;
     for (size_t i = 0; i < shard->member_count; i++)
         if (shard->members[i].is_leaving && shard->members[i].phase != PHASE_GONE)
             deadline = MIN(deadline, shard->members[i].leave_by);
@@ -235,9 +238,14 @@ static bool is_empty(struct shard *shard) {
 
 void shard_tend(struct shard *shard, bool is_readable, int64_t now) {
     bool lives = (!is_readable || gdb_receive(&shard->gdb)) && gdb_send(&shard->gdb);
-    if (!lives || is_empty(shard) || now >= end_of_patience(shard)) {
+    if (!lives || now >= end_of_patience(shard)) {
         close_shard(shard, lives);
         return;
+    }
+    /* One that is killed leaves its temporary files behind. */
+    if (shard->exit_by == NEVER && is_empty(shard)) {
+        shard->exit_by = now + EXIT_PATIENCE;
+        gdb_ask(&shard->gdb, NULL, NULL, "-gdb-exit");
     }
     nudge(shard, now);
     remind(shard, now);

@@ -20,13 +20,14 @@ struct shard {
     uint64_t abandoned;      /* commands up to this token are to be broken off */
     int64_t next_nudge;
     int64_t next_reminder;
+    int64_t exit_by; /* NEVER until its last member has gone */
     struct list_node in_marshal;
 };
 
 /* A place for a new member, in a new gdb if need be. */
 struct member *shard_seat(struct marshal *marshal, struct error *error);
 
-/* Call it on each turn. It frees a shard that is empty, or whose gdb has gone or is stuck. */
+/* Call it on each turn. It frees a shard whose gdb has gone or is stuck. */
 void shard_tend(struct shard *shard, bool is_readable, int64_t now);
 int64_t shard_deadline(const struct shard *shard);
 

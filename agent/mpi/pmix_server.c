@@ -82,29 +82,22 @@ static void on_helper_exit(struct child *child, UNUSED int wait_status) {
 
 static bool start_helper(struct world *world, struct error *error) {
     char path[PATH_MAX];
-    int ends[2];
     if (!process_sibling(path, "halter-pmix", error))
         return false;
     if (access(path, F_OK) < 0)
         return fail(error, ERROR_NOT_FOUND,
                     "its MPI needs PMIx, which this Halter was built without (install "
                     "libpmix-dev, and build it again)");
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno(error, "cannot start a PMIx server");
     struct child *child = NEW(struct child);
     child->exited = on_helper_exit;
-    const int descriptors[] = {
-        -1, -1,
-        STDERR_FILENO, [DOOR_AGENT] = ends[1], [DOOR_LISTENER] = world->pmix.listener->socket};
-    bool started = children_spawn(&world->agent->children, child, (const char *[]){path, NULL},
-                                  descriptors, COUNT_OF(descriptors), error);
-    close(ends[1]);
-    if (!started) {
-        close(ends[0]);
+    int descriptors[] = {-1, -1, STDERR_FILENO, [DOOR_LISTENER] = world->pmix.listener->socket};
+    int socket = children_spawn_joined(&world->agent->children, child, (const char *[]){path, NULL},
+                                       descriptors, COUNT_OF(descriptors), DOOR_AGENT, error);
+    if (socket < 0) {
         free(child);
         return false;
     }
-    world->pmix.helper = channel_open(world->agent->loop, ends[0], on_notes, world);
+    world->pmix.helper = channel_open(world->agent->loop, socket, on_notes, world);
     describe_gang(world);
     return true;
 }
@@ -129,15 +122,10 @@ static void on_caller(struct channel *listener) {
 }
 
 bool pmix_server_open(struct world *world, struct error *error) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0 || bind(listener, &address, sizeof address) < 0 ||
-        listen(listener, SOMAXCONN) < 0 ||
-        getsockname(listener, &address, &(socklen_t){sizeof address}) < 0) {
-        file_close(&listener);
+    world->settings.port = 0;
+    int listener = peer_listen_on_loopback(&world->settings.port);
+    if (listener < 0)
         return fail_errno(error, "cannot listen for ranks on loopback");
-    }
-    world->settings.port = ntohs(address.sin_port);
     world->pmix.listener = channel_open(world->agent->loop, listener, on_caller, world);
     return true;
 }

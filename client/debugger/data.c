@@ -107,18 +107,21 @@ bool data_return(struct engine *engine, const struct verb *verb, char *words) {
     return true;
 }
 
-/* Without any code, gdb would read it from its own terminal. */
+/* Without any code, gdb would read it from its own terminal. As C++, gdb would look for mmap in one
+ * task and call that address in another. The first command draws the warning about the language. */
 bool data_compile(struct engine *engine, const struct verb *verb, char *words) {
-    char *command = engine->course.argument = must_format("compile %s", words);
+    engine->course.argument = must_format("with language c -- compile %s", words);
+    char *commands[] = {"with language c -- echo", engine->course.argument};
     const char *word = words_take(&words);
     if (word_abbreviates(word, "code", 1) || word_abbreviates(word, "print", 1) ||
         text_starts(text_of(word), "print/"))
         word = words_take(&words);
     while (strcmp(word, "--") == 0 || word_abbreviates(word, "-raw", 1) || *word == '/')
         word = words_take(&words);
-    return *word ? course_ask(engine, ORDER(ASK, COMMAND(command), .literal = true),
-                              events_show_replies)
-                 : verb_misused(engine, verb);
+    if (!*word)
+        return verb_misused(engine, verb);
+    return course_ask(engine, ORDER(ASK, .n_commands = 2, .commands = commands, .literal = true),
+                      events_show_replies);
 }
 
 static void ask_each_thread(struct engine *engine, const struct idset *ids, uint32_t reach) {

@@ -34,6 +34,13 @@ void events_note(struct engine *engine, const char *format, ...) {
     va_end(arguments);
 }
 
+void events_note_lines(struct engine *engine, const char *indent, struct text lines) {
+    while (lines.size > 0) {
+        struct text line = text_take_field(&lines, '\n');
+        events_note(engine, "%s%.*s", indent, (int)line.size, line.at);
+    }
+}
+
 bool events_fail(struct engine *engine, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

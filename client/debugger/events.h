@@ -7,6 +7,9 @@ void events_emit(struct engine *engine, struct event event);
 void events_note(struct engine *engine, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* A note for each line. */
+void events_note_lines(struct engine *engine, const char *indent, struct text lines);
+
 /* Returns false. */
 bool events_fail(struct engine *engine, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

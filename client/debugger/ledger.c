@@ -43,10 +43,7 @@ bool ledger_list(struct engine *engine) {
                                  : "; now without a condition",
                     condition ?: "", (unsigned long long)point->hits, plural(point->hits),
                     *disabled ? "; disabled in " : "", disabled);
-        for (struct text rest = text_of(point->commands ?: ""); rest.size > 0;) {
-            struct text line = text_take_field(&rest, '\n');
-            events_note(engine, "    %.*s", (int)line.size, line.at);
-        }
+        events_note_lines(engine, "    ", text_of(point->commands ?: ""));
         free(ids);
         free(disabled);
     }

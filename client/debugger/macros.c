@@ -102,10 +102,8 @@ bool macros_call_hooks(struct engine *engine, const char *name, const char *line
 
 bool macros_explain(struct engine *engine, const char *name) {
     const struct macro *macro = find(engine, name);
-    for (struct text rest = text_of(macro ? macro->help ?: macro->body : ""); rest.size > 0;) {
-        struct text line = text_take_field(&rest, '\n');
-        events_note(engine, "%.*s", (int)line.size, line.at);
-    }
+    if (macro)
+        events_note_lines(engine, "", text_of(macro->help ?: macro->body));
     return macro;
 }
 

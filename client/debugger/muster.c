@@ -29,11 +29,14 @@ bool muster_take(struct muster *muster, const halter_task *task) {
     bool has_process = state > HALTER_WAITING && state < HALTER_SUCCEEDED && halter_task_pid(task);
     bool is_new = has_process && !idset_contains(&muster->started, id);
     (has_process ? ids_add : ids_remove)(&muster->started, &self);
+    if (!has_process)
+        ids_remove(&muster->offered, &self);
     idset_free(&self);
     if (is_new)
         muster->last_start = clock_now();
     if (!is_new || !is_wanted(muster, id, state))
         return false;
+    MUST(idset_add(&muster->offered, id, id));
     muster->has_offered = true;
     muster->has_held |= state == HALTER_HELD;
     engine_offer(muster->engine, task);
@@ -45,8 +48,8 @@ bool muster_is_complete(const struct muster *muster) {
     uint64_t live = halter_job_count(job, HALTER_RUNNING) + halter_job_count(job, HALTER_HALTED) +
                     halter_job_count(job, HALTER_HELD);
     int64_t quiet = clock_now() - muster->last_start;
-    bool has_members = !idset_is_empty(engine_members(muster->engine));
-    if (halter_job_count(job, HALTER_WAITING) > 0 && (!has_members || quiet < SLOTS_FULL))
+    if (halter_job_count(job, HALTER_WAITING) > 0 &&
+        (idset_is_empty(&muster->offered) || quiet < SLOTS_FULL))
         return false;
     return idset_count(&muster->started) >= live || quiet >= STRAGGLING;
 }
@@ -59,4 +62,5 @@ void muster_open(struct muster *muster) {
 void muster_free(struct muster *muster) {
     idset_free(&muster->selected);
     idset_free(&muster->started);
+    idset_free(&muster->offered);
 }

@@ -9,6 +9,7 @@ struct muster {
     struct idset selected; /* empty for the whole job */
     unsigned states;       /* as in a selection */
     struct idset started;  /* tasks that have a process, selected or not */
+    struct idset offered;  /* of those. One that could not join still keeps its slot */
     int64_t last_start;
     bool has_offered;
     bool has_held;

@@ -110,7 +110,7 @@ static const struct verb verbs[] = {
     {"alias", "al", macros_alias, WORDS, "NAME = COMMAND", NULL, NULL},
     {"python", "py", script_python, TASKS, "... end", NULL, NULL},
     {"python-interactive", "python-", script_python, TASKS, "EXPRESSION", NULL, "pi"},
-    {"compile", "compi", data_compile, ASKS, "[code | print] CODE, on one line", NULL, "expression"},
+    {"compile", "compi", data_compile, ASKS, "[code | print] C-CODE, on one line", NULL, "expression"},
     {"pipe", "pip", script_pipe, WORDS, "COMMAND | SHELL-COMMAND", "give its answers to a program here", NULL},
     {"source", "so", script_source, WORDS, "FILE", "take commands from a file, or Python from FILE.py", NULL},
     {"shell", "she", shell, 0, "[COMMAND]", NULL, NULL},
@@ -191,10 +191,13 @@ static bool shell(struct engine *engine, const struct verb *verb, char *words) {
 }
 
 static bool echo(struct engine *engine, UNUSED const struct verb *verb, char *words) {
-    for (char *end; *words; words = end ? end + strlen("\\n") : "") {
-        end = strstr(words, "\\n");
-        events_note(engine, "%.*s", (int)(end ? (size_t)(end - words) : strlen(words)), words);
+    char *end = words;
+    for (const char *at = words; *at; at++) {
+        bool is_escaped = *at == '\\' && at[1];
+        at += is_escaped;
+        *end++ = (char)(is_escaped && *at == 'n' ? '\n' : is_escaped && *at == 't' ? '\t' : *at);
     }
+    events_note_lines(engine, "", (struct text){words, (size_t)(end - words)});
     return true;
 }
 

@@ -86,22 +86,12 @@ static void on_signal(uv_signal_t *signal, UNUSED int number) {
 }
 
 static bool open_port(struct server *server, struct error *error) {
-    uint16_t wanted = (uint16_t)server->invocation->port.value;
-    union socket_address address = {.v4 = {.sin_family = AF_INET,
-                                           .sin_port = htons(wanted),
-                                           .sin_addr.s_addr = htonl(INADDR_LOOPBACK)}};
-    server->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (server->socket < 0 ||
-        setsockopt(server->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(server->socket, &address.any, sizeof address.v4) != 0 ||
-        listen(server->socket, SOMAXCONN) != 0 ||
-        getsockname(server->socket, &address.any, &(socklen_t){sizeof address}) != 0)
-        return errno == EADDRINUSE
-                   ? fail(error, ERROR_BUSY,
-                          "port %u is in use: choose another, or leave out --port", wanted)
-                   : fail_errno(error, "cannot listen on port %u", wanted);
-    server->port = ntohs(address.v4.sin_port);
-    return true;
+    server->port = (uint16_t)server->invocation->port.value;
+    server->socket = peer_listen_on_loopback(&server->port);
+    if (server->socket < 0 && errno == EADDRINUSE)
+        return fail(error, ERROR_BUSY, "port %u is in use: choose another, or leave out --port",
+                    server->port);
+    return server->socket >= 0 || fail_errno(error, "cannot listen on port %u", server->port);
 }
 
 static bool start_daemon(struct server *server, struct error *error) {

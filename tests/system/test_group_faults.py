@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grouping import Group, batch, line_of
+from grouping import Group, batch, line_of, who_said
 from harness import process_state, wait_for
 
 
@@ -130,10 +130,19 @@ def test_only_the_agents_need_gdb(farm, subject):
 
 
 def test_an_agent_without_gdb_says_so(farm, subject):
+    """The first task keeps the one slot, though it never joins."""
     farm.coordinator()
-    farm.agent(env={"HALTER_GDB": "/nowhere/gdb"})
+    farm.agent(slots=1, env={"HALTER_GDB": "/nowhere/gdb"})
     printed = batch(farm, "--array", "0-1", "--", subject, "calm")
-    assert "[0-1] cannot be debugged on agent a1: there is no /nowhere/gdb" in printed
+    assert who_said("cannot be debugged on agent a1: there is no /nowhere/gdb", printed) == [0, 1]
+
+
+def test_a_gdb_that_cannot_start_is_quoted(farm, subject):
+    farm.coordinator()
+    farm.script("gdb", "#!/bin/sh\necho 'no libpython' >&2; exit 127\n")
+    farm.agent(env={"HALTER_GDB": farm.cwd / "gdb"})
+    printed = batch(farm, "--array", "0-1", "--", subject, "calm")
+    assert "gdb on agent a1 exited with status 127: no libpython" in printed
 
 
 def test_a_task_runs_no_further_as_its_debugger_lets_go(farm, program):

@@ -10,6 +10,7 @@ import pytest
 
 from debugging import commands
 from grouping import Group, batch, functions_in, line_of, members, who_said
+from harness import wait_for
 
 
 def line(mark):
@@ -100,6 +101,19 @@ def test_blocks_take_each_task_its_own_way(farm, group):
     group.process.wait_for_output("[0-3] 77\n[0-3] 77\n")
     group.interrupt()
     assert group.do("p 5").endswith("[0-3] 5\n")
+
+
+def test_c_is_compiled_into_each_task(group):
+    assert group.do("compile code task += 10;", "on 2 compile print task * 2", "on 3 p task") == (
+        "[2] 24\n[3] 13\n")
+    assert "undeclared" in group.do("compile code nothing = 1;")
+    assert group.do(r"echo a\\n\"c\"\nd\n") == 'a\\n"c"\nd\n'
+
+
+def test_gdb_gets_to_tidy_up(farm, group):
+    group.do("python import atexit; atexit.register(open, '%s', 'w')" % (farm.cwd / "tidied"))
+    group.do("kill")
+    wait_for((farm.cwd / "tidied").exists)
 
 
 def test_points_of_every_kind(farm, group):

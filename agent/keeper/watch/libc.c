@@ -1,9 +1,9 @@
 #include "agent/keeper/watch/libc.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "agent/keeper/launch/binary.h"
+#include "agent/keeper/maps.h"
 #include "agent/keeper/procfs.h"
 #include "common/text.h"
 
@@ -18,28 +18,26 @@ static bool is_libc(const char *path) {
     return starts_with(name, "libc.so") || starts_with(name, "libc-2.");
 }
 
-/* Cuts up `maps`, and points into it. */
-static void find_files(char *maps, const char *program_path, struct mapped_file *program,
-                       struct mapped_file *libc) {
-    for (char *line; (line = strsep(&maps, "\n"));) {
-        const char *path = strchr(line, '/');
-        if (!path || (strcmp(path, program_path) != 0 && !is_libc(path)))
+static void find_files(const struct maps *maps, const char *program_path,
+                       struct mapped_file *program, struct mapped_file *libc) {
+    BUFFER_EACH (mapping, &maps->mappings, struct mapping) {
+        if (strcmp(mapping->path, program_path) != 0 && !is_libc(mapping->path))
             continue;
-        struct mapped_file *file = is_libc(path) ? libc : program;
-        uint64_t start = strtoull(line, &line, 16);
+        struct mapped_file *file = is_libc(mapping->path) ? libc : program;
         if (!file->path)
-            *file = (struct mapped_file){.path = path, .start = start};
-        file->end = strtoull(line + 1, NULL, 16);
+            *file = (struct mapped_file){.path = mapping->path, .start = mapping->start};
+        file->end = mapping->end;
     }
 }
 
 struct libc_symbol libc_find(pid_t thread, const char *name) {
     char program_path[PATH_MAX];
-    struct buffer maps = {0};
+    struct maps maps = {0};
     struct mapped_file program = {0};
     struct mapped_file libc = {0};
-    if (procfs_program(thread, program_path) && procfs_read(thread, "maps", &maps))
-        find_files((char *)maps.data, program_path, &program, &libc);
+    maps_read(&maps, thread, false);
+    if (procfs_program(thread, program_path))
+        find_files(&maps, program_path, &program, &libc);
 
     uint64_t offset;
     struct libc_symbol symbol = {0};
@@ -49,6 +47,6 @@ struct libc_symbol libc_find(pid_t thread, const char *name) {
         symbol.address = libc.start + offset;
     symbol.start = libc.path ? libc.start : program.start;
     symbol.end = libc.path ? libc.end : program.end;
-    buffer_free(&maps);
+    maps_free(&maps);
     return symbol;
 }

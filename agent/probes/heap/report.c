@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/probes/heap/spans.h"
+#include "agent/probes/shared/image.h"
 #include "common/macros.h"
 
 enum {
@@ -63,18 +64,11 @@ void report_note(const char *predicate) {
 
 /* ---- Modules */
 
-static void read_build_id(struct module *module, const ElfW(Phdr) * notes) {
-    size_t alignment = MAX(notes->p_align, 4);
-    uintptr_t end = module->bias + notes->p_vaddr + notes->p_memsz;
-    for (uintptr_t at = module->bias + notes->p_vaddr; at + sizeof(ElfW(Nhdr)) <= end;) {
-        const ElfW(Nhdr) *note = (const void *)at;
-        const uint8_t *value = (void *)roundup(at + sizeof *note + note->n_namesz, alignment);
-        at = roundup((uintptr_t)value + note->n_descsz, alignment);
-        if (note->n_type != NT_GNU_BUILD_ID || note->n_descsz > BUILD_ID_LIMIT || at > end)
-            continue;
-        for (size_t i = 0; i < note->n_descsz; i++)
-            snprintf(module->build_id + 2 * i, 3, "%02x", value[i]);
-    }
+static void read_build_id(struct module *module, const struct dl_phdr_info *info) {
+    size_t size;
+    const uint8_t *id = image_build_id(info, &size);
+    for (size_t i = 0; size <= BUILD_ID_LIMIT && i < size; i++)
+        snprintf(module->build_id + 2 * i, 3, "%02x", id[i]);
 }
 
 static int learn_module(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *unused) {
@@ -82,17 +76,14 @@ static int learn_module(struct dl_phdr_info *info, UNUSED size_t size, UNUSED vo
     *module = (struct module){.start = UINTPTR_MAX, .bias = info->dlpi_addr, .build_id = "-"};
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
-        if (part->p_type == PT_NOTE)
-            read_build_id(module, part);
         if (part->p_type == PT_LOAD) {
             module->start = MIN(module->start, module->bias + part->p_vaddr);
             module->end = MAX(module->end, module->bias + part->p_vaddr + part->p_memsz);
         }
     }
-    /* The loader's name for a library may be relative, and it has none for the program. */
+    read_build_id(module, info);
     char path[PATH_MAX];
-    if (!realpath(info->dlpi_name[0] ? info->dlpi_name : "/proc/thread-self/exe", path))
-        snprintf(path, sizeof path, "%s", info->dlpi_name);
+    image_path(info, path);
     spans_lock();
     char *copy = spans_own(strlen(path) + 1);
     spans_unlock();

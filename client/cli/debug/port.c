@@ -23,7 +23,6 @@ enum {
     WATCH_DEBUGGER,
     WATCH_VISITORS,
     VISITOR_LIMIT = 8,
-    BACKLOG = 16,
 };
 
 struct visitor {
@@ -63,16 +62,9 @@ static bool invite(struct port *port, uint16_t number) {
 
 static bool open_listener(struct port *port) {
     uint16_t number = (uint16_t)port->debuggee->invocation->debug.listen.value;
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(number), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    port->watched[WATCH_LISTENER].fd = listener;
-    if (listener < 0 ||
-        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(listener, &address, sizeof address) != 0 || listen(listener, BACKLOG) != 0 ||
-        getsockname(listener, &address, &(socklen_t){sizeof address}) != 0)
+    port->watched[WATCH_LISTENER].fd = peer_listen_on_loopback(&number);
+    if (port->watched[WATCH_LISTENER].fd < 0)
         return console_fail("cannot listen on 127.0.0.1:%u: %s", number, strerror(errno));
-    number = ntohs(address.sin_port);
     debuggee_open_mirror(port->debuggee, debug_port_mirror(number).text);
     return invite(port, number);
 }
