@@ -105,7 +105,7 @@ def test_a_crash_that_was_not_watched_says_why(farm, program, subject):
         assert (crash["kind"], crash["signal"]) == ("unwatched", "SIGSEGV")
         assert why in crash["detail"]
     assert diagnose(farm, *script("kill -TERM $$"), status=128 + 15) is None
-    for options, complaint in [(["--on-crash", "maybe"], "off, trace, hold and core"),
+    for options, complaint in [(["--on-crash", "maybe"], "off, trace, hold or core"),
                                (["--hold-time", "1"], "needs --on-crash hold")]:
         assert complaint in farm.halter("run", *options, "--", "true", status=125).err
 

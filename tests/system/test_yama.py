@@ -13,11 +13,10 @@ import pytest
 
 from debugging import GDB, commands
 from guest import PATIENCE, Guest
-from harness import BUILD, SANITIZERS, require
+from harness import BUILD, require
 from harness.namespaces import unpack
 
 pytestmark = [
-    pytest.mark.skipif(bool(SANITIZERS), reason="sanitizers are too slow under emulation"),
     pytest.mark.skipif(platform.machine() != "x86_64", reason="the guest is an x86-64 machine"),
     pytest.mark.timeout(600),
 ]
@@ -30,7 +29,9 @@ def guest(farm, program):
     programs = [BUILD / "bin/halter", *helpers, shutil.which("gdbserver"), program("yama_subject")]
     folders = {os.path.dirname(path) for path in programs} | {"/bin"}
     return Guest(farm, unpack("vmlinuz-cloud-amd64"), programs,
-                 {"USER_PATH": ":".join(folders), "HALTER_DIR": "/tmp/farm", "NO_COLOR": 1})
+                 {"USER_PATH": ":".join(folders), "HALTER_DIR": "/tmp/farm", "NO_COLOR": 1,
+                  "ASAN_OPTIONS": "log_path=/tmp/sanitizer:handle_abort=1",
+                  "UBSAN_OPTIONS": "abort_on_error=1"})
 
 
 def test_an_ordinary_user_attaches_and_holds(farm, guest, program):
@@ -64,8 +65,10 @@ def test_an_ordinary_user_attaches_and_holds(farm, guest, program):
     rows = [*json.loads(guest.as_user("halter tasks 2 --json")),
             *json.loads(guest.as_user("halter tasks 3 --json"))]
     assert [row["signal"] or row["exit_code"] for row in rows] == [7, 3, None, "SIGSEGV", 3]
+    assert guest.as_root("cat /tmp/sanitizer.* 2>/dev/null", status=None) == ""
 
-    # Where Yama is stricter, both the attach and the doctor say so.
+    # Where Yama is stricter, both the attach and the doctor say so. A leak check needs ptrace too.
+    guest.as_root("export LSAN_OPTIONS=detect_leaks=0")
     guest.as_root("echo 2 >/proc/sys/kernel/yama/ptrace_scope")
     assert "ptrace_scope" in debug("2.2", "detach")
     report = guest.as_user("halter doctor --json", status=1)

@@ -102,16 +102,17 @@ static void hand_back(struct rig *rig, struct debugger *debugger, pid_t pid, boo
 
 static void a_halted_task_is_untraced_and_its_time_limit_waits(void **state) {
     struct rig *rig = *state;
-    rig->start.timeout = 500 * MILLISECOND;
-    pid_t pid = start_halted(rig, (const char *[]){"touch", "ran", NULL});
+    rig->start.timeout = 100 * MILLISECOND;
+    pid_t pid = start_halted(rig, (const char *[]){"sleep", "99", NULL});
     assert_int_equal(process_state(pid), 'T');
     assert_int_equal(tracer_of(pid), 0);
-    rig_idle(rig, rig->start.timeout + 100 * MILLISECOND);
-    assert_false(exists("ran"));
+    rig_idle(rig, 2 * rig->start.timeout);
+    assert_int_equal(process_state(pid), 'T');
+    int64_t released = clock_now();
     RIG_ORDER(rig, RELEASE, release);
     rig_finish(rig);
-    assert_int_equal(rig->status.state, WIRE__STATE__SUCCEEDED);
-    assert_true(exists("ran"));
+    assert_int_equal(rig->status.reason, WIRE__REASON__TIMEOUT);
+    assert_true(clock_now() - released >= rig->start.timeout);
 }
 
 static void a_halted_task_is_cancelled_without_running(void **state) {
@@ -128,7 +129,9 @@ static void a_halted_task_is_cancelled_without_running(void **state) {
 
 static void a_passed_lease_freezes_the_tree_until_a_later_one(void **state) {
     struct rig *rig = *state;
-    rig->start.timeout = SECOND;
+    /* Its clock runs only while it is frozen, and once all has been seen. */
+    rig->start.timeout = 100 * MILLISECOND;
+    rig->start.clock_stopped = true;
     rig_shell(rig, "sh -c 'echo $$ > stopped; kill -STOP $$' & "
                    "setsid sh -c 'echo $$ > far; exec sleep 99' & echo $$ > first; wait");
     pid_t stopped = rig_await_pid(rig, "stopped");
@@ -138,12 +141,15 @@ static void a_passed_lease_freezes_the_tree_until_a_later_one(void **state) {
 
     RIG_SEND(rig, LEASE, lease, clock_now() + 20 * MILLISECOND);
     AWAIT(rig, process_state(far) == 'T' && process_state(first) == 'T');
-    rig_idle(rig, rig->start.timeout);
+    RIG_SEND(rig, CLOCK_STOPPED, clock_stopped, false);
+    rig_idle(rig, 2 * rig->start.timeout);
     assert_false(state_has_ended(rig->status.state));
 
+    RIG_SEND(rig, CLOCK_STOPPED, clock_stopped, true);
     RIG_SEND(rig, LEASE, lease, NEVER);
     AWAIT(rig, process_state(far) == 'S' && process_state(first) == 'S');
     assert_int_equal(process_state(stopped), 'T');
+    RIG_SEND(rig, CLOCK_STOPPED, clock_stopped, false);
     rig_finish(rig);
     assert_int_equal(rig->status.reason, WIRE__REASON__TIMEOUT);
 }
