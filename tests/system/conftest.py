@@ -25,7 +25,8 @@ def is_alone(item):
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=is_alone)
+    """Long tests go first, so that no worker is left waiting for one at the end."""
+    items.sort(key=lambda item: (is_alone(item), not item.get_closest_marker("timeout")))
 
 
 @pytest.fixture(scope="session", autouse=True)
