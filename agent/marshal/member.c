@@ -25,6 +25,8 @@ struct thread *member_find_thread(const struct member *member, uint64_t id) {
     return NULL;
 }
 
+/* The process is named by one of its threads. Given --thread-group, gdb 13 keeps a stopped thread
+ * of another process as its current one, and then reads and writes the wrong process's memory. */
 void member_type(struct member *member, gdb_callback *callback, void *context,
                  const char *command) {
     char *own = dollars_translate(&member->dollars, command);
@@ -32,10 +34,9 @@ void member_type(struct member *member, gdb_callback *callback, void *context,
     mi_quote(&quoted, own);
     if (member->phase == PHASE_STOPPED)
         gdb_type(member_gdb(member), callback, context, member->thread, member->frame, own);
-    else if (member->phase > PHASE_ATTACHING)
-        gdb_ask(member_gdb(member), callback, context,
-                "-interpreter-exec --thread-group i%u console %s", member_inferior(member),
-                (const char *)quoted.data);
+    else if (member->phase > PHASE_ATTACHING && member->threads.size > 0)
+        gdb_ask(member_gdb(member), callback, context, "-interpreter-exec --thread %u console %s",
+                BUFFER_ITEMS(&member->threads, struct thread)->id, (const char *)quoted.data);
     else
         gdb_type(member_gdb(member), callback, context, 0, 0, own);
     buffer_free(&quoted);

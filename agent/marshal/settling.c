@@ -157,6 +157,12 @@ static void named_function(void *context, const struct reply *reply) {
     free(name);
 }
 
+static void name_function(struct member *member) {
+    gdb_hush(member_gdb(member));
+    gdb_type(member_gdb(member), named_function, member, member->thread, 0,
+             "with language c -- info symbol $_isvoid($rdi) ? $x0 : $rdi");
+}
+
 static bool is_at(const Group__Saying *stop, const char *function) {
     return stop->kind == GROUP__SAYING__KIND__STOPPED && stop->place &&
            strcmp(stop->place->function, function) == 0;
@@ -172,8 +178,7 @@ static void go_on_starting(struct member *member) {
     else if (is_at_main && member->is_call)
         point_aim(member, HOST_ENTRANCE, aimed);
     else if (is_at(last, HOST_ENTRANCE))
-        gdb_type(member_gdb(member), named_function, member, member->thread, 0,
-                 "with language c -- info symbol $_isvoid($rdi) ? $x0 : $rdi");
+        name_function(member);
     else if (suffix && strncasecmp(suffix, ".f", 2) == 0)
         point_aim(member, "MAIN__", aimed);
     else
