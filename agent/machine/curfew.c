@@ -9,13 +9,14 @@ void curfew_impose(struct agent *agent, char *reason) {
     log_info("ending every task: %s", reason);
     ledger_pause(&agent->ledger, true);
     LIST_EACH (task, &agent->ledger.entries, struct task, entry.in_ledger) {
-        if (!task->keeper || task->halt.ending)
+        struct keeper *keeper = task->keeper ?: task->awaited;
+        if (!keeper || task->halt.ending)
             continue;
         if (task->entry.status.state == WIRE__STATE__HELD && !task->halt.attached) {
             halt_release(task);
         } else {
             halt_evict(task);
-            keeper_command_about(task->keeper, task->entry.assignment,
+            keeper_command_about(keeper, task->entry.assignment,
                                  &KEEPER_COMMAND(EXPIRE, expire, reason));
         }
     }

@@ -3,6 +3,7 @@
 import collections
 
 from harness import wait_for
+from wire import Peer
 from workloads import AWAIT_GO, COUNT_START, go, script, starts, wait_for_starts
 
 
@@ -44,3 +45,16 @@ def test_the_one_behind_a_task_that_kills_its_keeper_loses_no_attempt(farm):
         "[ {}.$HALTER_ATTEMPT != 100.1 ] || { kill -9 $PPID; sleep 99; }"))
     farm.halter("wait", job)
     assert farm.column(job, "attempts") == [2 if task == 100 else 1 for task in range(200)]
+
+
+def test_the_one_behind_a_task_does_not_start_after_a_curfew(farm, limit):
+    limit.clock.stop()  # so no tick gives it back
+    _, agent = limit.start(slots=1)
+    farm.submit("--array", "0-199", *script(COUNT_START, f"[ {{}} -lt 100 ] || {AWAIT_GO}"))
+    wait_for(lambda: max(starts(farm), default=0) >= 100, "the first slow task")
+    before = starts(farm)
+    with Peer(farm.client_access) as steward:
+        steward.hello()
+        assert "failure" not in steward.ask('request {id: 1 curfew: "time is up"}')
+    agent.wait(0)
+    assert starts(farm) == before
