@@ -23,6 +23,7 @@ def test_one_rank_ends_the_gang(network, program, mpi):
     aborted = run(head, 2, "sh", "-c", '"$@"; echo carried on', "-", app, "abort", 42, status=42)
     assert head.output("last.1") == b"the mesh is tangled\n"
     assert "called MPI_Abort with code 42" in aborted.err
+    assert re.search(r"#0-\d+ +P?MPI_Abort\n.* give_up at ", aborted.err)
     assert "other thread" not in aborted.err and "more thread" in aborted.err
     assert head.column("last", "state") == ["cancelled", "failed"] and "give_up" in functions(head)
 

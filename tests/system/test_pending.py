@@ -28,7 +28,7 @@ def test_a_deadlock_is_named_and_exported(network, program):
     one = host.halter("stacks", f"{job}.1").out
     assert re.findall(r"^\[(\d)\] in MPI_Recv", one, re.MULTILINE) == ["1"] and "Deadlock" in one
 
-    assert re.search(r"^\[0-2\].* MPI_Recv in ", host.halter("stacks", job).out, re.MULTILINE)
+    assert re.search(r"^\[0-2\].* MPI_Recv$", host.halter("stacks", job).out, re.MULTILINE)
     watch = host.spawn_halter("stacks", job, "--watch", "--interval", "100ms")
     watch.wait_until(lambda: "not moving" in watch.out, "a verdict")
 

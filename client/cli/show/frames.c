@@ -43,6 +43,12 @@ static char *localize(const char *file) {
     return must_copy(is_within ? real + length + 1 : real);
 }
 
+/* A probe stands in for the function that the program called, and is of no interest itself. */
+static bool is_in_probe(const halter_frame *frame) {
+    static const char prefix[] = "halter-probe-";
+    return frame->module && strncmp(basename(frame->module), prefix, strlen(prefix)) == 0;
+}
+
 char *frames_describe(const halter_frame *frame, bool in_full) {
     char *name = !frame->function ? NULL
                  : in_full        ? must_copy(frame->function)
@@ -55,8 +61,9 @@ char *frames_describe(const halter_frame *frame, bool in_full) {
         text = must_format("%s at %s:%u%s", name ?: "code", file, frame->line, inlined);
         free(file);
     } else if (name) {
-        text = frame->inlined ? must_format("%s%s", name, inlined)
-                              : must_format("%s in %s", name, module);
+        text = frame->inlined || (!in_full && is_in_probe(frame))
+                   ? must_format("%s%s", name, inlined)
+                   : must_format("%s in %s", name, module);
     } else if (frame->address || !frame->module) {
         text = must_format("0x%" PRIx64 " in %s", frame->address, module);
     } else {
@@ -106,8 +113,10 @@ static bool joins(const halter_frame *first, const halter_frame *next, struct fr
         return false;
     if (first->kind == HALTER_FRAME_RECURSION)
         return true;
-    if (style.lines == 0 || next->skipped || !is_same_text(first->module, next->module))
+    if (style.lines == 0 || next->skipped)
         return false;
+    if (!is_same_text(first->module, next->module))
+        return is_in_probe(next);
     return first->kind != HALTER_FRAME_PROGRAM ||
            (!style.blames && !first->function && !next->function);
 }
