@@ -195,13 +195,29 @@ void attempt_reap(struct attempt *attempt) {
 
 /* ---- Steps */
 
+/* What cannot be killed may never end. Only children count, since such a process may keep making
+ * others. Any that has ended is reaped first, for its status. */
+static void give_up_on_survivors(struct attempt *attempt) {
+    struct progress *progress = &attempt->progress;
+    if (tree_has_child_in_reach())
+        return;
+    attempt_reap(attempt);
+    leftovers_find_survivors(&progress->survivors);
+    if (progress->survivors.count == 0)
+        return;
+    outcome_note_end(&progress->outcome);
+    progress->phase = PHASE_DRAINING;
+}
+
 /* Processes that SIGKILL has missed, by forking meanwhile, get it on the next tick. */
 static void press_on_ending(struct attempt *attempt, int64_t now) {
     bool is_late = now >= attempt->progress.kill_time;
     if (is_late || attempt->progress.phase == PHASE_KILLING)
         attempt_kill_tree(attempt);
-    if (is_late)
-        custody_kill_borrower(&attempt->custody);
+    if (!is_late)
+        return;
+    custody_kill_borrower(&attempt->custody);
+    give_up_on_survivors(attempt);
 }
 
 static void supervise(struct attempt *attempt, int64_t now, bool tick) {

@@ -42,6 +42,7 @@ struct progress {
     int64_t timeout;            /* or 0 */
     struct hourglass hourglass; /* of that, and then of the leftovers' grace */
     struct leftovers leftovers;
+    struct leftovers survivors; /* the tree was given up with these in it */
     struct allowance allowance;
 
     bool accompanied;   /* by other ranks */

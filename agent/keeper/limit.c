@@ -94,6 +94,8 @@ void limit_warn(struct attempt *attempt) {
     struct progress *progress = &attempt->progress;
     if (progress->leftovers.count)
         capture_warn(&attempt->capture, progress->leftovers.warning);
+    if (progress->survivors.count)
+        capture_warn(&attempt->capture, progress->survivors.warning);
     const char *spike = allowance_conclude(&progress->allowance, &progress->outcome);
     if (spike)
         capture_warn(&attempt->capture, spike);

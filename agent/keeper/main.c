@@ -1,8 +1,8 @@
 /* halter-keeper FOLDER: runs one task at a time for an agent. frame.h says how it is started.
  *
  * It is one loop around poll, and no descriptor in it blocks, so the lease is kept whatever becomes
- * of the agent. It leaves only when nothing is left of its task. attempt.h is the place to go on
- * from here, and calls/host.h if the task is a function call. */
+ * of the agent. It leaves only when nothing that it may kill is left of its task. attempt.h is the
+ * place to go on from here, and calls/host.h if the task is a function call. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -160,8 +160,8 @@ static void take_turn(struct keeper *keeper) {
     }
     bool tick = host->stage != HOST_RESTING && attempt_advance(attempt, clock_now());
     host_follow(host, attempt, tick);
-    if (tick)
-        successor_give_back(&keeper->successor, &keeper->outgoing);
+    /* They are still its children, and would be taken for the next task's. */
+    keeper->leaving |= attempt->progress.survivors.count > 0;
     if (host_is_off_duty(host) || host->is_dismissed) {
         keeper->leaving |= host_sweep(host, attempt);
     } else if (attempt->progress.phase == PHASE_ENDED) {
@@ -172,6 +172,8 @@ static void take_turn(struct keeper *keeper) {
         attempt_forget(attempt);
     } else if (attempt->progress.phase != PHASE_IDLE) {
         news_update(&keeper->news, attempt, tick, &keeper->outgoing);
+        if (tick)
+            successor_give_back(&keeper->successor, &keeper->outgoing);
     }
     if (!keeper->orphaned && !frame_send(KEEPER_SOCKET, &keeper->outgoing))
         lose_agent(keeper);

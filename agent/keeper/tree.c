@@ -1,5 +1,6 @@
 #include "agent/keeper/tree.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,4 +92,18 @@ void tree_signal(pid_t group, int signal) {
             group_signalled = killpg(group, signal) == 0;
     }
     buffer_free(&pids);
+}
+
+bool tree_is_out_of_reach(pid_t pid) {
+    return kill(pid, 0) < 0 && errno == EPERM;
+}
+
+bool tree_has_child_in_reach(void) {
+    struct buffer pids = {0};
+    bool found = false;
+    tree_children(getpid(), &pids);
+    BUFFER_EACH (pid, &pids, pid_t)
+        found = found || !tree_is_out_of_reach(*pid);
+    buffer_free(&pids);
+    return found;
 }

@@ -19,3 +19,9 @@ bool tree_lists(const struct buffer *pids, pid_t pid);
 /* Signals each of the caller's descendants once. Those in the process group `group` get it at one
  * instant, so that none can fork past it or act on another's death. */
 void tree_signal(pid_t group, int signal);
+
+/* Whether the caller may not signal it: it has become another user's, as under sudo. */
+bool tree_is_out_of_reach(pid_t pid);
+
+/* Whether the caller has a child that it may signal. */
+bool tree_has_child_in_reach(void);
