@@ -79,7 +79,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
 }
 
 /* The outer launcher may have been Halter, whose defaults name a folder that will go. */
-static bool is_inherited(const char *entry) {
+bool settings_is_launchers(const char *entry) {
     if (strstr(entry, "=" SETTINGS_FOLDER) && starts_with(entry, MCA))
         return true;
     return starts_with_any(entry, inherited, COUNT_OF(inherited)) &&
@@ -132,7 +132,7 @@ static void add_identity(struct draft *draft, uint32_t rank) {
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         offer(draft, numbers[i].name, "%" PRIu32, numbers[i].value);
-    offer(draft, "HALTER_MPI", "%s", settings->folder);
+    offer(draft, SETTINGS_VARIABLE, "%s", settings->folder);
 }
 
 /* What PMIx_server_setup_fork would say, if the server had been started yet. */
@@ -194,7 +194,8 @@ void settings_apply(const struct settings *settings, uint32_t rank, ProtobufCBin
     struct draft draft = {.settings = settings};
     for (const char *entry = NULL;
          (entry = argz_next((const char *)environment->data, environment->size, entry));)
-        if (!is_inherited(entry) || envz_entry((const char *)overrides.data, overrides.len, entry))
+        if (!settings_is_launchers(entry) ||
+            envz_entry((const char *)overrides.data, overrides.len, entry))
             MUST(buffer_append_string(&draft.entries, entry));
     add_identity(&draft, rank);
     add_pmix(&draft);

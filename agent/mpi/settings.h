@@ -31,6 +31,12 @@ struct settings {
     struct buffer chosen; /* an argz of the names in OpenMPI's parameter files */
 };
 
+/* Every rank has it, with its gang's folder. */
+#define SETTINGS_VARIABLE "HALTER_MPI"
+
+/* Whether this NAME=VALUE is one that a launcher sets for its own ranks. */
+bool settings_is_launchers(const char *entry);
+
 /* Changes `environment`, an argz. `overrides` are the job's. */
 void settings_apply(const struct settings *settings, uint32_t rank, ProtobufCBinaryData overrides,
                     struct buffer *environment);

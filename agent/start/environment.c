@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/mpi/settings.h"
+#include "agent/start/probe.h"
 #include "common/memory.h"
 
 #define CLEAN_PATH "PATH=/usr/local/bin:/usr/bin:/bin"
@@ -29,7 +31,7 @@ static const char in_grid_engine[] = "SGE_JOB_SPOOL_DIR";
 static const char *const *const of_task =
     NAMES("HALTER_JOB", "HALTER_TASK", "HALTER_ATTEMPT", "HALTER_AGENT", "HALTER_LOG",
           "HALTER_INPUT", "HALTER_CPUS", "HALTER_MEMCHECK_FOLDER", "HALTER_DEBUG_TICKET",
-          "HALTER_MPI", "HALTER_TRACE_SPOOL");
+          SETTINGS_VARIABLE, "HALTER_TRACE_SPOOL");
 
 static bool matches(const char *const *names, const char *entry) {
     for (; *names; names++) {
@@ -72,9 +74,12 @@ void environment_compose(const Wire__Spec *spec, bool beside_submitter, struct b
     bool keep_all = beside_submitter && spec->has_environment;
     bool agent_in_grid_engine = getenv(in_grid_engine);
     bool either_is = agent_in_grid_engine || find(spec->environment, in_grid_engine);
+    bool from_rank = find(spec->environment, SETTINGS_VARIABLE);
     for (const char *entry = NULL; (entry = next(spec->environment, entry));)
-        if ((keep_all || !describes_machine(entry, either_is)) && !find(spec->overrides, entry))
+        if ((keep_all || !describes_machine(entry, either_is)) &&
+            !(from_rank && settings_is_launchers(entry)) && !find(spec->overrides, entry))
             add(composed, entry);
+    probe_remove_all(composed);
     if (!spec->has_environment && !find(spec->overrides, CLEAN_PATH))
         add(composed, CLEAN_PATH);
 

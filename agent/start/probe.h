@@ -13,5 +13,8 @@
  * after whatever it preloads already. */
 bool probe_preload(struct buffer *environment, const char *name, struct error *error);
 
+/* For the environment of a job that a task has submitted, which has that task's. */
+void probe_remove_all(struct buffer *environment);
+
 /* A path to something that is installed with the probes, fit to be an item of such a list. */
 bool probe_find(char path[PATH_MAX], const char *file, struct error *error);

@@ -272,3 +272,17 @@ def test_what_calls_cannot_have_is_refused_whichever_comes_first(farm, program):
         assert reason in submit_calls(farm, program, feature, "open", status=1)
         assert reason in farm.halter("retry", job, option, status=125).err
     assert [job["tasks"] for job in farm.json("status")] == [2, 0, 0]
+
+
+# ---- Tasks that submit
+
+
+def test_a_job_has_none_of_the_probes_or_the_rank_of_the_task_that_submits_it(farm):
+    farm.start()
+    farm.halter("run", "--mpi", 1, "--trace", "--line-buffered", "--env", "PMIX_MCA_own=kept",
+                "--env", "LD_PRELOAD=libm.so.6", "--", "halter", "submit", "--", "env", "-0")
+    farm.halter("wait", 2)
+    seen = dict(entry.split("=", 1) for entry in farm.output(2).decode().split("\0") if entry)
+    assert seen["LD_PRELOAD"] == "libm.so.6"
+    assert seen["PMIX_MCA_own"] == "kept"
+    assert not [name for name in seen if re.match("PMI_|PMIX_(?!MCA_)|OMPI_COMM_", name)]
