@@ -57,9 +57,10 @@ def meet_debugger(port):
     pydevd.settrace = functools.partial(pydevd.settrace, wait_for_ready_to_run=False)
     debugpy.configure(subProcess=False)
     debugpy.connect(("127.0.0.1", port))
+    # It now counts as ready to run at once, but as attached only when the breakpoints are set.
     debugger = pydevd.get_global_debugger()
     reader = debugger and debugger.reader
-    while reader and reader.is_alive() and not debugger.ready_to_run:
+    while reader and reader.is_alive() and not debugger.is_attached():
         time.sleep(0.01)
 
 

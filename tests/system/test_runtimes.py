@@ -10,6 +10,7 @@ import pytest
 
 from debugging import Halted, connect, read_to_end
 from harness import wait_for
+from harness.processes import read_proc
 
 JAVA = ["java", "-Xint", "-XX:+UseSerialGC", "-cp", ".", "Greeter"]
 
@@ -122,10 +123,13 @@ class Client:
     def ask(self, command, **arguments):
         return self.expect(request_seq=self.send(command, **arguments))
 
-    def stop_at(self, path, line):
+    def attach(self):
         self.ask("initialize", adapterID="debugpy", pathFormat="path", linesStartAt1=True)
         self.send("attach", justMyCode=True)
         self.expect(event="initialized")
+        return self
+
+    def stop_at(self, path, line):
         self.ask("setBreakpoints", source={"path": str(path)}, breakpoints=[{"line": line}])
         self.ask("configurationDone")
         self.thread = self.expect(event="stopped")["threadId"]
@@ -150,7 +154,7 @@ def test_python_tasks_wait_for_a_debugpy_client(farm):
 
     by_line.connect().close()
     tunnel = listen(by_name)
-    clients = [Client(address).stop_at(farm.cwd / "twice.py", 5)
+    clients = [Client(address).attach().stop_at(farm.cwd / "twice.py", 5)
                for address in (by_line.address, tunnel, cancelled.address)]
     assert [client.evaluate("doubled") for client in clients] == ["2", "4", "10"]
     tasks = (by_line, by_name, released, fleeting, cancelled)
@@ -169,6 +173,22 @@ def test_python_tasks_wait_for_a_debugpy_client(farm):
     farm.halter("cancel", cancelled.job)
     farm.wait_for_state(cancelled.job, "cancelled")
     assert farm.output(cancelled.name) == b""
+
+
+def test_a_python_task_waits_for_a_slow_clients_breakpoints(farm):
+    farm.start()
+    task = Halted(farm, farm.script("twice.py", SCRIPT), 1)
+    client = Client(task.address).attach()
+
+    def sleeps():
+        found = re.search(rb"\nvoluntary_ctxt_switches:\s*(\d+)", read_proc(task.pid, "status"))
+        assert found, "it has run without them"
+        return int(found[1])
+    at_first = sleeps()
+    wait_for(lambda: sleeps() > at_first + 100, "the task to keep waiting")
+    assert client.stop_at(farm.cwd / "twice.py", 5).evaluate("doubled") == "2"
+    client.close()
+    check_result(task, 1)
 
 
 def test_gdb_takes_a_python_that_debugpy_cannot(farm):
