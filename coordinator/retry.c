@@ -192,7 +192,8 @@ static bool retry_with(struct retry *retry, const struct session *session,
     if (!changes || !old)
         fail(error, ERROR_PROTOCOL, "the changes to the job are malformed");
     bool done = spec &&
-                admission_check_features(retry->server->store, retry->job.id, spec, error) &&
+                (packed.len == 0 || /* what an earlier release admitted may run again as it is */
+                 admission_check_features(retry->server->store, retry->job.id, spec, error)) &&
                 (spec->ranks ? choose_gang(retry, spec, error) : choose(retry, error)) &&
                 (!retry->count || check_blocker(retry, spec, error));
     if (done && retry->count > 0)

@@ -28,9 +28,9 @@ static bool prepare(struct store *store, enum store_mode mode, struct error *err
     /* Otherwise a statement that uses a partial index is compiled again for each set of values. */
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     if (mode == STORE_READ) {
-        bool current = schema_is_current(store);
+        bool is_readable = schema_is_readable(store);
         return store_commit(store, error) &&
-               (current ||
+               (is_readable ||
                 fail(error, ERROR_BUSY, "the store in %s is in an earlier format", store->folder));
     }
     /* An exclusive lock, taken first, spares the journal its shared-memory file, which does not

@@ -140,6 +140,14 @@ bool schema_is_current(struct store *store) {
     return format == COUNT_OF(steps);
 }
 
+bool schema_is_readable(struct store *store) {
+    size_t oldest = COUNT_OF(steps);
+    while (!*steps[oldest - 1])
+        oldest--;
+    return schema_is_current(store) ||
+           (!store->failure.code && NUMBER(store, "PRAGMA user_version") >= oldest);
+}
+
 /* In one transaction, so that a store is never left between two formats. */
 void schema_migrate(struct store *store) {
     uint64_t format = NUMBER(store, "PRAGMA user_version");

@@ -89,6 +89,7 @@ uint64_t records_end(struct store *store, uint64_t job); /* the id after the las
 
 /* schema.c */
 bool schema_is_current(struct store *store);
+bool schema_is_readable(struct store *store); /* as it is: no later format has changed a table */
 void schema_migrate(struct store *store);
 
 /* What the store's files call in each other. */

@@ -56,9 +56,10 @@ def check_history(farm, version):
 
 
 @pytest.mark.parametrize("version", FORMATS)
-def test_a_stopped_farm_can_be_read(farm, version):
+def test_a_stopped_farm_is_read_and_left_as_it_was(farm, version):
     shutil.copytree(STORES / str(version), farm.dir)
     check_history(farm, version)
+    assert (farm.dir / "farm.db").read_bytes() == (STORES / str(version) / "farm.db").read_bytes()
 
 
 @pytest.mark.parametrize("version", FORMATS)
@@ -85,6 +86,20 @@ def test_a_farm_resumes_and_its_old_access_files_still_work(farm, version):
     coordinator.stop()
     assert pragma(farm, "user_version") == [(FORMATS[-1],)]
     assert pragma(farm, "integrity_check") == [("ok",)]
+
+
+def test_a_job_with_options_that_are_now_refused_can_be_retried(farm):
+    coordinator = farm.coordinator()
+    job = farm.submit("--mpi", 2, "--fetch", "out.??", "--", "true")
+    farm.halter("cancel", job)
+    coordinator.stop()
+    with closing(sqlite3.connect(farm.dir / "farm.db")) as database, database:
+        [(spec,)] = database.execute("SELECT spec FROM job")
+        database.execute("UPDATE job SET spec = ?", [spec.replace(b"out.??", b"out.{}")])
+    farm.coordinator()
+    assert "cannot fetch by {}" in farm.halter("retry", job, "--retries", 1, status=125).err
+    farm.halter("retry", job)
+    assert farm.column(job, "state") == ["waiting", "waiting"]
 
 
 def test_the_format_changes_only_with_its_number(farm):
