@@ -1,6 +1,7 @@
 """--ssh, from a laptop that has no other way to the farm, through the real sshd."""
 
 import os
+import shutil
 import signal
 
 from harness import wait_for
@@ -107,3 +108,20 @@ def test_a_password_is_asked_for_once(outpost, farm):
     assert "cannot log in again unattended" in run.wait(125).err
     assert (own / "prompts").read_text() == "asked\n"
     assert outpost.login.task(1)["state"] == "running"
+
+
+def test_ssh_outlives_the_thread_that_started_it_but_not_the_process(outpost, farm, program):
+    laptop, own = outpost.laptop, outpost.homes["laptop"]
+    outpost.login.start()
+    connector = shutil.copy(program("ssh_thread", "-pthread", halter=True), own)
+    assert laptop.execute(connector, "cluster").out == "submitted\n"
+    assert outpost.logins() == 1
+
+    (own / "ask").write_text("#!/bin/sh\ntouch asked\nexec sleep 99\n")
+    (own / "ask").chmod(0o755)
+    asking = laptop.with_env(SSH_ASKPASS=own / "ask", SSH_ASKPASS_REQUIRE="force")
+    status = asking.spawn_halter("status", "--ssh", "guarded")
+    wait_for((own / "asked").exists, "the prompt")
+    farm.kill(status.pid)
+    wait_for(lambda: not farm.pids("ssh") + farm.pids("halter-leash"), "ssh to end")
+    farm.kill(*farm.pids("sleep"))
