@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "agent/debug/recurrence.h"
 #include "agent/debug/steps.h"
 #include "common/memory.h"
 
@@ -15,7 +16,7 @@ static const struct {
     int host;
 } crashes[] = {
     {REMOTE_SIGILL, SIGILL}, {REMOTE_SIGABRT, SIGABRT}, {REMOTE_SIGFPE, SIGFPE},
-    {REMOTE_SIGBUS, SIGBUS}, {REMOTE_SIGSEGV, SIGSEGV},
+    {REMOTE_SIGBUS, SIGBUS}, {REMOTE_SIGSEGV, SIGSEGV}, {REMOTE_SIGSYS, SIGSYS},
 };
 
 /* 0 if there is none, or if the user has told gdb not to pass it. */
@@ -43,7 +44,8 @@ static void described(struct relay *relay, struct text reply) {
     int code = SI_USER;
     if ((text_take(&reply, "m") || text_take(&reply, "l")) && reply.size == sizeof code)
         memcpy(&code, reply.at, sizeof code);
-    relay_ask(relay, code > SI_USER ? fault_replaced : signal_replaced, "vCont;C%02x:p%x.%x",
+    bool recurs = crash_recurs(crash_signal(relay), code);
+    relay_ask(relay, recurs ? fault_replaced : signal_replaced, "vCont;C%02x:p%x.%x",
               REMOTE_SIGSTOP, relay->task, relay->last_stop.id.thread);
 }
 

@@ -14,6 +14,7 @@ enum remote_signal {
     REMOTE_SIGFPE = 0x08,
     REMOTE_SIGBUS = 0x0a,
     REMOTE_SIGSEGV = 0x0b,
+    REMOTE_SIGSYS = 0x0c,
     REMOTE_SIGSTOP = 0x11,
     REMOTE_SIGCONT = 0x13,
     REMOTE_SIGNALS = 0x100,

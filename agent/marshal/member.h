@@ -32,7 +32,7 @@ struct crash {
     int signal;
     unsigned thread;
     pid_t system_thread;
-    bool recurs; /* an instruction raised it, and will again; otherwise it was sent */
+    bool recurs; /* by itself, once the thread runs on */
 };
 
 /* A task that has stopped deep in a library is shown at its own line, so a step is from there. */

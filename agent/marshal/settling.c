@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/debug/recurrence.h"
 #include "agent/keeper/procfs.h"
 #include "agent/marshal/backtrace.h"
 #include "agent/marshal/motion.h"
@@ -86,7 +87,8 @@ static void identified(void *context, const struct reply *reply) {
 
 static void explained(void *context, const struct reply *reply) {
     struct member *member = context;
-    member->crash.recurs = strtol(mi_text(reply->results, "value") ?: "", NULL, 10) > SI_USER;
+    int code = (int)strtol(mi_text(reply->results, "value") ?: "", NULL, 10);
+    member->crash.recurs = crash_recurs(member->crash.signal, code);
 }
 
 static void describe(struct member *member) {

@@ -129,6 +129,17 @@ def test_a_crash_is_still_there_for_the_next_gdb(farm, halted, mode, name):
     assert farm.wait_for_state(task.job, "failed")["signal"] == name
 
 
+def test_a_forbidden_call_is_a_crash_that_a_debugger_does_not_lose(farm, program):
+    farm.start()
+    task = Halted(farm, program("forbidden_call"))
+    assert "received signal SIGSYS" in task.gdb("continue", "disconnect")
+    task.wait_until_halted_again()
+    assert " main (" in task.gdb("backtrace", "disconnect")
+    task.wait_until_halted_again()
+    farm.halter("release", task.name)
+    assert farm.wait_for_state(task.job, "failed")["signal"] == "SIGSYS"
+
+
 def test_quitting_at_a_crash_passes_its_signal_unless_told_not_to(farm, halted):
     doomed, spared = halted("raise"), halted("raise")
     doomed.gdb("continue")

@@ -183,9 +183,21 @@ def test_memcheck_stops_at_the_error_and_reports_leaks(pair, four):
     assert "Exit status: 0" in text
 
 
+@pytest.mark.parametrize("leave", ["detach", "disconnect"])
+def test_a_forbidden_call_kills_tasks_that_the_group_has_left(farm, program, leave):
+    farm.start()
+    job = farm.submit("--debug", "--array", "0-1", "--", program("forbidden_call"))
+    for task in (0, 1):
+        farm.wait_for_state(job, "halted", task=task)
+    assert "SIGSYS" in batch(farm, job, script=["continue", leave], status=None)
+    farm.halter("release", job)
+    farm.halter("wait", job, status=128 + signal.SIGSYS)
+    assert farm.column(job, "signal") == ["SIGSYS", "SIGSYS"]
+
+
 def test_tasks_that_wait_for_a_slot_join_with_the_breakpoints(farm, four):
     farm.start()
-    farm.path("script").write_bytes(b"\xef\xbb\xbf# tasks\r\n\r\nbreak misbehave\r\n")
+    farm.path("script").write_bytes(b"\xef\xbb\xbf# tasks\r\n\r\nbreak \\\r\nmis\\\nbehave\r\n")
     printed = batch(farm, "-x", "script", *four("calm"))
     assert "debugging 2 tasks" in printed and "[3] Breakpoint 1, misbehave" in printed
 

@@ -34,6 +34,22 @@ bool input_check(const struct debug_options *options) {
 
 /* ---- Scripts, where an empty line repeats nothing */
 
+static bool is_python(const char *path) {
+    return strcmp(strrchr(path, '.') ?: "", ".py") == 0;
+}
+
+/* As in gdb, a line that ends in a backslash goes on with the next. */
+static void join_lines(struct buffer *script) {
+    size_t size = 0;
+    for (struct text rest = text_in(script); rest.size > 0;) {
+        if (!text_take(&rest, "\\\n") && !text_take(&rest, "\\\r\n")) {
+            script->data[size++] = (uint8_t)*rest.at++;
+            rest.size--;
+        }
+    }
+    script->size = size;
+}
+
 bool input_read_script(const char *path, struct buffer *script) {
     struct error error;
     if (!file_read(path, LARGEST_SCRIPT, script, &error)) {
@@ -42,17 +58,18 @@ bool input_read_script(const char *path, struct buffer *script) {
     }
     if (text_starts(text_in(script), BYTE_ORDER_MARK))
         buffer_consume(script, strlen(BYTE_ORDER_MARK));
+    if (!is_python(path))
+        join_lines(script);
     return true;
 }
 
 /* A block may be spread over several -ex, but ends with its file. */
 static void load(struct session *session, const char *const *step) {
     struct input *input = &session->input;
-    bool is_python = strcmp(strrchr(step[1], '.') ?: "", ".py") == 0;
     if (input->is_in_file)
         session_end_input(session);
     input->is_in_file = is_file(step);
-    if (!is_file(step) || is_python)
+    if (!is_file(step) || is_python(step[1]))
         MUST(buffer_format(&input->script, "%s%s", is_file(step) ? "source " : "", step[1]));
     else if (!input_read_script(step[1], &input->script))
         session->is_broken = true;
