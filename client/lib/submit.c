@@ -10,13 +10,10 @@
 #include "client/lib/offer.h"
 #include "client/lib/sequel.h"
 #include "client/lib/tether.h"
+#include "proto/model/bytes.h"
 #include "proto/model/codec.h"
 #include "proto/model/conflict.h"
 #include "proto/model/spec.h"
-
-static ProtobufCBinaryData view(const struct buffer *buffer) {
-    return (ProtobufCBinaryData){buffer->size, buffer->data};
-}
 
 /* A lone command goes in the spec, which spares the coordinator a row and is how a gang has it.
  * That comes before files are packed, so that its program is sent as the job's. */
@@ -55,12 +52,12 @@ static bool pack_spec(halter_job *job, char *directory, const struct buffer *env
     spec.agent = draft->agent;
     spec.directory = directory;
     spec.has_arguments = draft->arguments.size > 0;
-    spec.arguments = view(&draft->arguments);
+    spec.arguments = bytes_in(&draft->arguments);
     spec.has_records = spec.records = roster_count(&draft->roster) > 0 || spec.open;
     spec.has_environment = environment->size > 0;
-    spec.environment = view(environment);
+    spec.environment = bytes_in(environment);
     spec.has_overrides = draft->overrides.size > 0;
-    spec.overrides = view(&draft->overrides);
+    spec.overrides = bytes_in(&draft->overrides);
     spec.has_umask = true;
     spec.umask = draft->origin.umask;
     spec.n_limits = ORIGIN_LIMITS;
@@ -94,7 +91,7 @@ static bool send_part(halter_job *job, const struct parcel *parcel, struct error
     Wire__Submit part = WIRE__SUBMIT__INIT;
     if (draft->id == 0) {
         part.has_spec = true;
-        part.spec = view(&draft->packed_spec);
+        part.spec = bytes_in(&draft->packed_spec);
         part.ids = &ids;
         part.seating = draft->seating;
     }

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/lib/boundary.h"
 #include "client/lib/job.h"
 #include "client/lib/launch.h"
 #include "client/lib/request.h"
@@ -51,10 +52,6 @@ struct pending {
     struct buffer bytes; /* of a stream, and at last of the answer */
 };
 
-static bool relay(const halter_error *failure, struct error *error) {
-    return fail(error, (enum error_code)failure->code, "%s", failure->message);
-}
-
 /* A debugger may have stopped it only a moment ago. */
 static void add_source(struct pending *pending, const halter_task *task, bool is_rank) {
     double end = halter_task_end_time(task);
@@ -77,7 +74,7 @@ static bool list_sources(struct pending *pending, bool is_gang, struct error *er
         add_source(pending, task, is_gang);
     }
     halter_listing_free(listing);
-    return code == HALTER_END || relay(&failure, error);
+    return code == HALTER_END || boundary_relay(error, &failure);
 }
 
 static bool begin(struct pending *pending, struct error *error) {

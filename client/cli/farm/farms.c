@@ -68,8 +68,7 @@ static json_t *farm_json(const struct farm *farm) {
         {"batch_system", listing_json_text(farm->is_batch ? charter->system : NULL)},
         {"batch_job", listing_json_text(farm->is_batch ? charter->job : NULL)},
         {"batch_job_name", listing_json_text(farm->is_batch ? charter->job_name : NULL)},
-        {"start_time", date_json(farm, charter->starts)},
-        {"started", date_json(farm, charter->starts)}, /* its name in 0.1 */
+        {"started", date_json(farm, charter->starts)},
         {"time_limit", date_json(farm, charter->ends)},
         {0},
     });
