@@ -134,7 +134,7 @@ int peer_listen_on_loopback(uint16_t *port) {
                                            .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener >= 0 &&
-        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){*port != 0}, sizeof(int)) == 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(listener, &address.any, sizeof address.v4) == 0 && listen(listener, SOMAXCONN) == 0 &&
         getsockname(listener, &address.any, &(socklen_t){sizeof address}) == 0)
         *port = ntohs(address.v4.sin_port);
