@@ -238,7 +238,9 @@ static void serve(struct tenancy *tenancy) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    struct settings settings = {.folder = "/dev/shm/halter-fuzz-XXXXXX", .lease = MINUTE};
+    struct settings settings = {.folder = "/dev/shm/halter-fuzz-XXXXXX",
+                                .lease = MINUTE,
+                                .agent_words = (const char *[]){NULL}};
     struct tenancy tenancy = {.settings = &settings, .locks = -1, .starter = -1};
     MUST(mkdtemp(settings.folder));
     log_set_level("error", NULL);
