@@ -106,7 +106,7 @@ static void go_on_leaving(struct agent *agent) {
         (late || !holds_unstored_results(agent))) {
         connection_say_gone(agent);
         agent->leave_by = agent->now + LEAVE_TIMEOUT;
-    } else if (late || (still && !agent->ledger.connected)) {
+    } else if (late || (still && !agent->ledger.connected && !connection->awaits_welcome)) {
         agent->closing = true;
         agent->leave_by = agent->now + CLOSE_TIMEOUT;
         connection_close(agent);

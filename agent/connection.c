@@ -108,6 +108,7 @@ static bool is_hopeless(const struct agent *agent, const struct error *cause) {
 
 static void on_down(struct agent *agent, const struct error *cause) {
     struct connection *connection = &agent->connection;
+    connection->awaits_welcome = false;
     ledger_disconnect(&agent->ledger);
     multiplexer_reset(&connection->streams, cause);
     brief_retire_all(agent);
@@ -155,7 +156,7 @@ static void say_hello(struct agent *agent) {
     hello.has_sent = true;
     hello.sent = clock_now();
     link_send(connection->link, &ENVELOPE(HELLO, hello, &hello));
-    connection->said_hello = true;
+    connection->said_hello = connection->awaits_welcome = true;
     buffer_free(&holdings);
 }
 
@@ -164,6 +165,7 @@ static void say_hello(struct agent *agent) {
 static void on_welcome(struct agent *agent, const Wire__Welcome *welcome) {
     struct connection *connection = &agent->connection;
     log_info("connected as %s, with %u slots", agent->name, agent->ledger.slots);
+    connection->awaits_welcome = false;
     connection->ever_welcomed = true;
     connection->has_news = true;
     connection->backoff = 0;

@@ -25,6 +25,7 @@ struct connection {
     bool draining;
 
     bool said_hello;
+    bool awaits_welcome; /* orders may come first, even one to leave */
     bool ever_welcomed;
     bool has_news; /* of the agent itself, beside its tasks' */
     bool said_gone;
