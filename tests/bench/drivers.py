@@ -11,6 +11,9 @@ from importlib import import_module  # the type checks run where the peers are n
 
 Runner = Callable[[int], list[bytes]]
 
+# Its manager looks through every waiting task on each turn, and is several times slower with all.
+WORK_QUEUE_WINDOW = 16
+
 
 def dask(address: str) -> Runner:
     client = import_module("distributed").Client(address)
@@ -26,13 +29,15 @@ def work_queue(port: str) -> Runner:
     queue = library.WorkQueue(int(port))
 
     def run(tasks: int) -> list[bytes]:
-        for number in range(tasks):
-            task = library.Task(f"echo {number}")
-            task.specify_cores(1)
-            queue.submit(task)
-        lines = []
-        while not queue.empty():
-            if task := queue.wait(5):
+        lines: list[bytes] = []
+        submitted = 0
+        while len(lines) < tasks:
+            if submitted < min(tasks, len(lines) + WORK_QUEUE_WINDOW):
+                task = library.Task(f"echo {submitted}")
+                task.specify_cores(1)
+                queue.submit(task)
+                submitted += 1
+            elif task := queue.wait(5):
                 lines.append(task.output.encode())
         return lines
     return run
