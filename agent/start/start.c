@@ -118,11 +118,13 @@ void start_task(struct task *task) {
     command_free(&command);
 }
 
-/* Nothing is set up for it but its command, so there is nothing to undo if it comes back. */
+/* Nothing is set up for it but its command, so there is nothing to undo if it comes back, and
+ * no file of its stdin that could vanish while it waits. */
 static bool is_plain(const struct task *task) {
     const Wire__Spec *spec = task->brief->spec;
     return !task->flaw && !task->brief->failure.code && !task->record->call && !task->workspace &&
-           !task->entry.halted && !task->entry.is_rank && !spec->trace && !spec->memcheck;
+           !task->entry.halted && !task->entry.is_rank && !spec->trace && !spec->memcheck &&
+           !spec->stdin_size;
 }
 
 static bool can_succeed(const struct task *task, const struct task *running) {
