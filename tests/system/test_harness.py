@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import Farm, is_alive, sandbox
+from harness import Farm, is_alive, process_state, sandbox, wait_for
 
 PYTHON = "/usr/bin/python3"
 LISTEN = """
@@ -28,6 +28,7 @@ def unchecked():
 def test_a_process_that_is_left_is_reported_and_ended(unchecked, monkeypatch):
     monkeypatch.setattr(sandbox, "PATIENCE", 0.2)
     pid = int(unchecked.shell("setsid sleep 99 >/dev/null 2>&1 & echo $!").stdout)
+    wait_for(lambda: process_state(pid) == "S")  # in an exec, it has no environment to be known by
     [fault] = unchecked.sandbox.stop()
     assert f"process {pid} was left" in fault
     assert not is_alive(pid)
