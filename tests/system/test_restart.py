@@ -220,6 +220,15 @@ def test_up_applies_its_options_to_the_agent_that_it_finds(farm):
         wait_for(lambda: agents() == expected and len(farm.pids("halter-agent")) == len(expected))
 
 
+def test_an_agent_that_is_told_to_leave_before_its_welcome_says_goodbye(farm, program):
+    farm.halter("up")
+    crash_local_coordinator(farm)
+    slow = farm.with_env(**farm.preloading(program("slow_sends", "-shared", "-fPIC")))
+    slow.halter("up", "--slots", 0)
+    wait_for(lambda: not farm.pids("halter-agent"))
+    assert farm.agents() == {}
+
+
 def test_a_coordinator_takes_over_from_an_idle_farm_on_demand(farm):
     farm.halter("run", "true")
     farm.coordinator()
