@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "common/quantity.h"
+#include "common/text.h"
 
-static const char host_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                      "0123456789.-_:%*";
+static const char host_characters[] = ALPHANUMERIC ".-_:%*";
 
 bool address_split(const char *text, struct address *address, const char **rest,
                    struct error *error) {

@@ -11,6 +11,7 @@
 #include "coordinator/store/contents.h"
 #include "coordinator/store/seats.h"
 #include "proto/model/codec.h"
+#include "proto/model/quote.h"
 #include "proto/model/spec.h"
 
 static bool fail_expired(struct error *error) {
@@ -33,7 +34,7 @@ static void describe_record(const Wire__Record *record, struct buffer *command) 
     if (record->call)
         MUST(buffer_format(command, "%.200s()", record->call->function ?: ""));
     else
-        MUST(spec_describe(record->arguments, command));
+        MUST(quote_command(record->arguments, command));
 }
 
 void submit_name_after(struct store *store, uint64_t job, const Wire__Record *first) {
@@ -46,7 +47,7 @@ void submit_name_after(struct store *store, uint64_t job, const Wire__Record *fi
 static bool describe(const Wire__Spec *spec, const Wire__Submit *submit, struct buffer *command,
                      struct error *error) {
     if (spec->has_arguments || (spec->open && submit->n_records == 0)) {
-        MUST(spec_describe(spec->arguments, command));
+        MUST(quote_command(spec->arguments, command));
         return true;
     }
     if (!spec->records || submit->n_records == 0)

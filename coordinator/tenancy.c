@@ -16,7 +16,7 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/memory.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 #include "proto/net/folder.h"
 
 #define RESERVE_FILE "farm.reserve"
@@ -144,7 +144,7 @@ bool tenancy_claim(struct tenancy *tenancy, struct error *error) {
 }
 
 static void add_option(struct buffer *command, const char *name, const char *value) {
-    MUST(!value || (buffer_format(command, " %s ", name) && spec_quote(value, command)));
+    MUST(!value || (buffer_format(command, " %s ", name) && quote_word(value, command)));
 }
 
 bool tenancy_mark(const struct tenancy *tenancy, struct error *error) {
@@ -165,7 +165,7 @@ bool tenancy_mark(const struct tenancy *tenancy, struct error *error) {
     add_option(&command, "--lease", settings->lease_text);
     add_option(&command, "--slots", settings->no_agent ? "0" : NULL);
     for (const char *const *word = settings->agent_words; *word; word++)
-        MUST(buffer_format(&command, " ") && spec_quote(*word, &command));
+        MUST(buffer_format(&command, " ") && quote_word(*word, &command));
     /* On a full disk, the mark that is there will do. */
     bool marked = file_replace(path, command.data, command.size, error) ||
                   folder_has(settings->folder, FOLDER_MANAGED);

@@ -13,7 +13,7 @@
 #include "common/memory.h"
 #include "common/quantity.h"
 #include "proto/model/idset.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 
 bool command_report(const halter_error *error) {
     return console_fail("%s", error->message);
@@ -60,7 +60,7 @@ int command_with_client(const struct invocation *invocation,
 
 static void append_option(struct buffer *text, const char *name, const char *value) {
     if (value)
-        MUST(buffer_format(text, " %s ", name) && spec_quote(value, text));
+        MUST(buffer_format(text, " %s ", name) && quote_word(value, text));
 }
 
 char *command_suggest(const struct invocation *invocation, const char *format, ...) {

@@ -5,7 +5,7 @@
 #include "client/lib/launch.h"
 #include "common/buffer.h"
 #include "common/macros.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 #include "proto/net/charter.h"
 #include "proto/net/enclosure.h"
 #include "proto/net/folder.h"
@@ -88,7 +88,7 @@ void route_announce(enum route route, const char *folder, const char *report,
         struct buffer text = {0};
         if (buffer_format(&text, "%s: halter %s %s ", hints[i].purpose, hints[i].command,
                           name ? "--farm" : "--dir") &&
-            spec_quote(name ?: folder, &text) && buffer_append(&text, "", 1))
+            quote_word(name ?: folder, &text) && buffer_append(&text, "", 1))
             notice(data, (const char *)text.data);
         buffer_free(&text);
     }

@@ -5,7 +5,7 @@
 
 #include "common/macros.h"
 #include "common/text.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -145,7 +145,7 @@ bool shell_suggest(const char *const *words, struct buffer *text) {
         mended.size = 0;
         done = (word == words || buffer_format(text, " ")) &&
                (word != script || shell_rewrite(*word, &mended)) &&
-               spec_quote(word == script ? (const char *)mended.data : *word, text);
+               quote_word(word == script ? (const char *)mended.data : *word, text);
         if (word == script)
             script = shell_find_script(word + 1);
     }

@@ -17,11 +17,10 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/search.h"
+#include "common/text.h"
 
 #define CHUNK (64 * KIB)
 #define PARTING (2 * SECOND)
-
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 /* The gateway runs under a login shell, whose PATH and modules are those that the user knows. csh
  * cannot be both that and given a command. This reads alike to sh, csh and fish. */

@@ -7,10 +7,10 @@
 #include "common/memory.h"
 #include "coordinator/alloc/plan.h"
 #include "coordinator/alloc/system.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 
 static void add(struct buffer *text, const char *before, const char *word, const char *after) {
-    MUST(buffer_format(text, "%s", before) && spec_quote(word, text) &&
+    MUST(buffer_format(text, "%s", before) && quote_word(word, text) &&
          buffer_format(text, "%s", after));
 }
 

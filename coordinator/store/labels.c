@@ -5,13 +5,14 @@
 #include "coordinator/store/sql.h"
 #include "proto/model/bytes.h"
 #include "proto/model/codec.h"
+#include "proto/model/quote.h"
 #include "proto/model/spec.h"
 
 #define LARGE_RECORD (4 * KIB)
 
 /* It points into the record, and into `command`. */
 static Wire__Label label_of(const Wire__Record *record, struct buffer *command) {
-    MUST(!record->has_arguments || spec_describe(record->arguments, command));
+    MUST(!record->has_arguments || quote_command(record->arguments, command));
     Wire__Label label = WIRE__LABEL__INIT;
     label.input = record->input;
     label.name = record->name;

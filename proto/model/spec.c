@@ -13,23 +13,13 @@
 #include "proto/model/limits.h"
 #include "proto/model/needs.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
-enum {
-    DESCRIPTION_SIZE = 1000
-};
-
-static const char *next_word(ProtobufCBinaryData argz, const char *word) {
-    return argz_next((const char *)argz.data, argz.len, word);
-}
-
 static bool check_argz(ProtobufCBinaryData argz, const char *noun, struct error *error) {
     if (argz.len > LIMIT_COMMAND)
         return fail(error, ERROR_LIMIT, "a task's %ss take %s, and the limit is %s", noun,
                     quantity_size(argz.len).text, quantity_size(LIMIT_COMMAND).text);
     if (argz.len > 0 && argz.data[argz.len - 1] != '\0')
         return fail(error, ERROR_PROTOCOL, "a task's %ss are malformed", noun);
-    for (const char *word = NULL; (word = next_word(argz, word));)
+    for (const char *word = NULL; (word = argz_next((const char *)argz.data, argz.len, word));)
         if (strlen(word) >= LIMIT_ARGUMENT)
             return fail(error, ERROR_LIMIT,
                         "the %s '%.20s...' is over the limit of %s (put the data in a file, or "
@@ -159,27 +149,4 @@ bool spec_expand(ProtobufCBinaryData text, const char *input, struct buffer *exp
                         quantity_size(LIMIT_COMMAND).text);
     }
     return buffer_append(expanded, text.data, text.len) || fail_memory(error);
-}
-
-bool spec_quote(const char *word, struct buffer *text) {
-    bool placeholder = strcmp(word, "{}") == 0;
-    if (placeholder || (*word && !word[strspn(word, ALPHANUMERIC "_@%+=:,./-")]))
-        return buffer_format(text, "%s", word);
-    bool done = buffer_format(text, "'");
-    for (const char *quote; done && (quote = strchr(word, '\'')); word = quote + 1)
-        done = buffer_format(text, "%.*s'\\''", (int)(quote - word), word);
-    return done && buffer_format(text, "%s'", word);
-}
-
-bool spec_describe(ProtobufCBinaryData arguments, struct buffer *text) {
-    size_t start = text->size;
-    bool done = buffer_format(text, "%s", "");
-    for (const char *word = NULL; done && (word = next_word(arguments, word));) {
-        done = (text->size == start || buffer_format(text, " ")) && spec_quote(word, text);
-        if (done && text->size - start > DESCRIPTION_SIZE) {
-            text->size = start + utf8_prefix((char *)text->data + start, DESCRIPTION_SIZE);
-            return buffer_format(text, "...");
-        }
-    }
-    return done;
 }

@@ -35,9 +35,3 @@ const char *spec_input(const Wire__Spec *spec, const Wire__Record *record, uint3
 /* Appends `text` with `input`, unless that is NULL, for each "{}". Fails past LIMIT_COMMAND. */
 bool spec_expand(ProtobufCBinaryData text, const char *input, struct buffer *expanded,
                  struct error *error);
-
-/* Appends one word, quoted if a shell would need that. False if memory runs out. */
-bool spec_quote(const char *word, struct buffer *text);
-
-/* Appends the command as one would type it, cut short if it is long. */
-bool spec_describe(ProtobufCBinaryData arguments, struct buffer *text);

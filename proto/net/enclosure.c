@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text.h"
+
 #define DIGITS "0123456789"
-#define NAME_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_."
+#define NAME_CHARACTERS ALPHANUMERIC "-_."
 
 enum {
     LONGEST_NUMBER = 15,

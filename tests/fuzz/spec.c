@@ -3,12 +3,13 @@
 #include "fuzz.h"
 
 #include "proto/model/codec.h"
+#include "proto/model/quote.h"
 #include "proto/model/spec.h"
 
 static void check_arguments(ProtobufCBinaryData arguments) {
     assert(arguments.len > 1 && arguments.data[arguments.len - 1] == '\0');
     struct buffer text = {0};
-    bool described = spec_describe(arguments, &text);
+    bool described = quote_command(arguments, &text);
     assert(described && text.size < 2 * KIB && strlen((char *)text.data) == text.size);
     buffer_free(&text);
 }

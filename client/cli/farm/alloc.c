@@ -11,7 +11,7 @@
 #include "common/macros.h"
 #include "common/memory.h"
 #include "common/quantity.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 
 #define REMOVAL_PATIENCE (30 * SECOND)
 
@@ -88,7 +88,7 @@ static void add_row(struct listing *listing, const halter_alloc_info *alloc) {
     }
     struct buffer words = {0};
     for (const char *const *word = alloc->options.arguments; *word; word++)
-        MUST((words.size == 0 || buffer_format(&words, " ")) && spec_quote(*word, &words));
+        MUST((words.size == 0 || buffer_format(&words, " ")) && quote_word(*word, &words));
 
     listing_cell(listing, COLOUR_NONE, "%" PRIu64, alloc->id);
     listing_cell(listing, COLOUR_NONE, "%s", system_names[alloc->options.system]);

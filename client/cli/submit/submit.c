@@ -9,7 +9,7 @@
 #include "client/cli/submit/workload.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "proto/model/spec.h"
+#include "proto/model/quote.h"
 #include "proto/net/enclosure.h"
 
 /* After a submission that failed because agents could not be started, prints the command that needs
@@ -23,7 +23,7 @@ static void advise_shim(const struct invocation *invocation, const halter_error 
     MUST(buffer_format(&command, "mpiexec -n %s halter shim --",
                        enclosure.system == ENCLOSURE_SLURM ? "$SLURM_NTASKS" : "$NSLOTS"));
     for (const char *const *word = invocation->program; *word; word++)
-        MUST(buffer_append(&command, " ", 1) && spec_quote(*word, &command));
+        MUST(buffer_append(&command, " ", 1) && quote_word(*word, &command));
     console_detail("%.*s", (int)command.size, (const char *)command.data);
     buffer_free(&command);
 }

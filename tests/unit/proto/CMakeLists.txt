@@ -1,4 +1,4 @@
-foreach(name access codec conduit desk idset spec stream)
+foreach(name access codec conduit desk idset quote spec stream)
     halter_unit_test(test_${name} net)
 endforeach()
 target_sources(test_conduit PRIVATE connection.c)
