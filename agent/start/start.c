@@ -49,7 +49,8 @@ static void send_start(struct task *task, const struct command *command) {
                          &KEEPER_COMMAND(START, start, &start));
 }
 
-/* In the order in which their probes are to be loaded. */
+/* In the order in which their probes are to be loaded. A successor is sent without them, so each
+ * needs its term in is_plain. */
 static bool instrument(struct task *task, struct command *command, struct error *error) {
     return tracing_apply(task, command, error) && mpi_apply(task, command, error) &&
            runtime_apply(task, command, error) && memcheck_apply(task, command, error);
