@@ -158,7 +158,7 @@ def test_valgrind_holds_a_task_for_one_debugger_after_another(farm, program):
     assert farm.task(job)["state"] == "held"
     assert "$1 = 3" in debug(farm, job, "print offset")
     farm.halter("release", job)
-    assert "Invalid write" in farm.halter("wait", job, status=None).err
+    assert "Invalid write" in farm.halter("wait", job, status=137).err
     assert farm.task(job)["state"] == "failed"
 
 
