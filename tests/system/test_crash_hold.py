@@ -1,5 +1,6 @@
 """--on-crash hold and --on-crash core."""
 
+import os
 from signal import SIGSTOP
 
 import pytest
@@ -79,6 +80,31 @@ def test_a_held_task_ends_as_it_would_have(farm, subject):
     farm.wait_for_state(job, "held")
     farm.halter("release", job)
     farm.halter("wait", job, status=128 + 7)
+
+
+def test_a_crash_is_still_its_end_when_a_debugger_has_run_it_on_to_a_handler(farm, subject):
+    farm.start()
+    job = hold(farm, subject, "segv", "then_exit", "await_go")
+    assert "await_go ()" in debug(farm, job, "return", "tbreak await_go", "signal 0")
+    farm.halter("release", job)
+    farm.halter("wait", job, status=SEGV)
+
+
+def test_continuing_delivers_the_crash_on_a_busy_core(farm, subject):
+    """The process has yet to stop when its keeper hears that the debugger has let go of it."""
+    farm.start()
+    core = min(os.sched_getaffinity(0))
+    for _ in range(3):
+        job = hold(farm, *script('"$0" segv; exit $?', subject))
+        [pid] = children(farm.task(job)["pid"])
+        gdb = Prompt(farm, *GDB)
+        gdb.do(f"target remote {farm.task(job)['debug']['address']}")
+        os.sched_setaffinity(pid, {core})
+        os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+        rival = farm.spawn("taskset", "--cpu-list", core, "sh", "-c", "while :; do :; done")
+        gdb.do("continue")
+        farm.halter("wait", job, status=SEGV)
+        rival.kill()
 
 
 def test_fortran_is_held_at_the_line_that_was_wrong(farm, program):

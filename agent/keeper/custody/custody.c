@@ -83,6 +83,8 @@ void custody_release(struct custody *custody) {
     if (custody->stop_reasons & STOP_HELD) {
         if (custody->borrower)
             return;
+        if (stopped(custody) == custody->pid)
+            custody->fate = custody->inquest.crash.fate;
         inquest_release(&custody->inquest, &custody->watch);
     }
     custody->stop_reasons &= ~(STOP_HALTED | STOP_HELD);
@@ -161,8 +163,8 @@ static void lose_stopped(struct custody *custody) {
 }
 
 void custody_expect_death(struct custody *custody) {
-    if (!custody->is_ending)
-        custody->fate = custody->inquest.stage ? custody->inquest.crash.fate : 0;
+    if (!custody->is_ending && custody->inquest.stage)
+        custody->fate = custody->inquest.crash.fate;
     custody->is_ending = true;
     if (stopped(custody))
         handover_take_back(&custody->watch, stopped(custody));

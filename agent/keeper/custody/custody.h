@@ -23,7 +23,7 @@ enum stop_reason {
 struct custody {
     pid_t pid; /* the first process; 0 once it has been reaped */
     int wait_status;
-    int fate; /* of the crash that was in hand when the tree began to be ended, or 0 */
+    int fate; /* of the crash in hand when this was released, or the tree began to end; or 0 */
     unsigned stop_reasons;
     bool is_ending; /* Halter is ending the tree, so what happens to it now is no finding */
 

@@ -10,6 +10,7 @@
 #include "common/memory.h"
 
 #define STOP_PATIENCE (200 * MILLISECOND)
+#define DOOM_PATIENCE (10 * SECOND)
 #define STOP_POLL 100
 
 /* ---- Yama. Its permission does not survive fork, and can be given only by the process itself. */
@@ -60,9 +61,11 @@ static void admit_debuggers(pid_t pid, pid_t thread) {
 
 /* ---- Letting go */
 
-static bool has_stopped(pid_t thread) {
+/* A thread takes its SIGSTOP only when it next gets a core. */
+static void await_stop(pid_t thread, int64_t deadline) {
     struct procfs_status status;
-    return !procfs_status(thread, &status) || status.state != 'R';
+    while (procfs_status(thread, &status) && strchr("RD", status.state) && clock_now() < deadline)
+        usleep(STOP_POLL);
 }
 
 /* Each thread gets a SIGSTOP of its own, so that none runs while it waits for another to take one.
@@ -73,10 +76,8 @@ static void let_go(struct watch *watch, struct ward *ward) {
         ward_detach(thread, 0);
     }
     int64_t deadline = clock_now() + STOP_PATIENCE;
-    LIST_EACH (thread, &ward->threads, struct thread, in_ward) {
-        while (!has_stopped((pid_t)thread->id) && clock_now() < deadline)
-            usleep(STOP_POLL);
-    }
+    LIST_EACH (thread, &ward->threads, struct thread, in_ward)
+        await_stop((pid_t)thread->id, deadline);
     ward_remove(&watch->wards, ward);
 }
 
@@ -139,7 +140,9 @@ static bool send_fatally(const struct crash *crash, int signal) {
            tgkill(crash->pid, crash->thread, signal) == 0;
 }
 
+/* Its debugger may only just have let go, and ptrace can change nothing until it has stopped. */
 void handover_doom(struct watch *watch, const struct crash *crash) {
+    await_stop(crash->thread, clock_now() + DOOM_PATIENCE);
     struct ward *ward = handover_take_back(watch, crash->pid);
     int signal = crash->present.signal.si_signo;
     if (ward) {
