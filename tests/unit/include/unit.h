@@ -32,6 +32,9 @@
 #define assert_error(error, expected_code, part)                                                   \
     (assert_contains((error).message, (part)), assert_int_equal((error).code, (expected_code)))
 
+/* ARGZ("echo\0hi"), with its last NUL. */
+#define ARGZ(words) ((ProtobufCBinaryData){sizeof(words), (uint8_t *)(words)})
+
 /* The same numbers from the same seed, on every machine: struct dice dice = {.seed = 1}. */
 struct dice {
     union {

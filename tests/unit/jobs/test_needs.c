@@ -5,8 +5,6 @@
 #include "proto/model/needs.h"
 #include "proto/model/spec.h"
 
-#define ARGZ(literal) ((ProtobufCBinaryData){sizeof(literal), (uint8_t *)(literal)})
-
 static void a_task_s_needs_replace_its_job_s_and_add_to_its_tags(UNUSED void **state) {
     Wire__Needs job = {.has_cpus = true,
                        .cpus = 4,

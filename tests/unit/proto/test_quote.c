@@ -4,8 +4,6 @@
 #include "proto/model/quote.h"
 #include "scratch.h"
 
-#define ARGZ(words) ((ProtobufCBinaryData){sizeof(words), (uint8_t *)(words)})
-
 static void a_shell_reads_quoted_words_back_unchanged(UNUSED void **state) {
     static const char alphabet[] = "ab1 '\"\\$`*?[]{}()<>|&;~#!=%,\n\t\xe9";
     struct dice dice = {.seed = 1};

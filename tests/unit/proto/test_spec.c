@@ -6,8 +6,6 @@
 #include "proto/model/limits.h"
 #include "proto/model/spec.h"
 
-#define ARGZ(words) ((ProtobufCBinaryData){sizeof(words), (uint8_t *)(words)})
-
 static Wire__Spec plain_spec(void) {
     Wire__Spec spec = WIRE__SPEC__INIT;
     spec.directory = "/";
